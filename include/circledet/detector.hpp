@@ -1,0 +1,77 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <opencv2/core/mat.hpp>
+
+#include "circledet/error.hpp"
+#include "circledet/geometry.hpp"
+
+namespace circledet {
+
+/// Where a network runs. CUDA needs the CUDA build of ONNX Runtime (to detect) or LibTorch (to train).
+enum class Device { cpu, cuda };
+
+/// The order of a colour image's channels. OpenCV gives BGR; ROS cameras mostly send RGB.
+enum class ChannelOrder { bgr, rgb };
+
+/// How a model is run.
+struct LoadOptions {
+    int threads = 0;  ///< The most threads that one call uses; 0 for one a core.
+    Device device = Device::cpu;
+};
+
+/// How one image is searched.
+struct DetectOptions {
+    std::optional<double> threshold;  ///< The lowest score to return; by default the model's own.
+    /// The longer side at which the network sees the image, from 32 to 4096; by default the model's own.
+    /// With `tile`, the side of a tile.
+    std::optional<int> size;
+    bool tile = false;      ///< Search at full resolution, in overlapping tiles.
+    double min_radius = 0;  ///< Smaller objects, such as those in the next row, are left out.
+    ChannelOrder channel_order = ChannelOrder::bgr;
+};
+
+/// The time that each stage of one call took, in milliseconds.
+struct StageTimes {
+    double resize = 0;
+    double network = 0;
+    double decode = 0;
+};
+
+/// A trained model, ready to run. It is immutable: copies are cheap, and threads may share one.
+class Detector {
+public:
+    /// Opens a model written by circledet. Throws Error for any other file.
+    static Detector load(const std::filesystem::path& model, const LoadOptions& options = {});
+
+    /// Finds the objects in an 8-bit image of 1, 3 or 4 channels: one result for each, best first, in the
+    /// image's own pixels. Adds to `times`, if given.
+    [[nodiscard]] std::vector<Detection> detect(const cv::Mat& image, const DetectOptions& options = {},
+                                                StageTimes* times = nullptr) const;
+
+    /// The score of the likeliest class at each place, from 0 to 1: a CV_32F map that spans the image at
+    /// a lower resolution. `options.tile` does not apply.
+    [[nodiscard]] cv::Mat heatmap(const cv::Mat& image, const DetectOptions& options = {}) const;
+
+    /// The names that Detection::class_id indexes.
+    [[nodiscard]] const std::vector<std::string>& classes() const;
+    /// The score with the best F1 on the model's validation photos.
+    [[nodiscard]] double threshold() const;
+    /// The longer side at which the network sees an image by default.
+    [[nodiscard]] int working_size() const;
+
+private:
+    class Engine;
+    explicit Detector(std::shared_ptr<const Engine> engine);
+    std::shared_ptr<const Engine> engine_;
+};
+
+/// The tomato model that is installed with the library.
+std::filesystem::path shipped_model();
+
+}  // namespace circledet

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace circledet {
+
+/// What the library throws for bad input or a failed operation. The message names the file, the place
+/// and the cause, and is fit to show to a user.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+}  // namespace circledet

@@ -1,0 +1,61 @@
+#include "detect/network_input.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "detect/model_info.hpp"
+
+namespace circledet {
+
+void check_image(const cv::Mat& image) {
+    if (image.empty()) throw Error("the image is empty");
+    if (image.dims != 2 || image.depth() != CV_8U || image.channels() == 2 || image.channels() > 4) {
+        throw Error("expected an 8-bit image of 1, 3 or 4 channels, but got " + cv::typeToString(image.type()));
+    }
+}
+
+cv::Size scaled_size(cv::Size image, int longer_side) {
+    const double scale = static_cast<double>(longer_side) / std::max(image.width, image.height);
+    return {std::max(1, cvRound(image.width * scale)), std::max(1, cvRound(image.height * scale))};
+}
+
+const cv::Mat& NetworkInput::resize(const cv::Mat& image, cv::Size size) {
+    // Bilinear sampling is fast, but skips pixels when it shrinks by two or more. Whole blocks of pixels are
+    // averaged first, which is fast too. That drops a rim narrower than one input pixel.
+    const cv::Size block(std::max(1, image.cols / size.width), std::max(1, image.rows / size.height));
+    const cv::Size blocks(image.cols / block.width, image.rows / block.height);
+    const cv::Size used(blocks.width * block.width, blocks.height * block.height);
+    scale_ = {static_cast<double>(used.width) / size.width, static_cast<double>(used.height) / size.height};
+    if (image.size() == size) return image;
+
+    // OpenCV runs nested loops serially. Its own workers would ignore the detector's thread limit, and spin
+    // on the cores that the network needs next.
+    cv::parallel_for_(cv::Range(0, 1), [&](const cv::Range&) {
+        if (block.area() > 1) cv::resize(image(cv::Rect({}, used)), binned_, blocks, 0, 0, cv::INTER_AREA);
+        cv::resize(block.area() > 1 ? binned_ : image, resized_, size, 0, 0, cv::INTER_LINEAR);
+    });
+    return resized_;
+}
+
+void NetworkInput::fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple) {
+    const cv::Mat& source = resize(image, size);
+    const auto pad = [&](int side) { return (side + multiple - 1) / multiple * multiple; };
+    const cv::Size padded(pad(size.width), pad(size.height));
+    planes_.create(3 * padded.height, padded.width, CV_8U);
+    if (padded != size) planes_ = pad_value;
+
+    const auto plane = [&](int i) { return planes_(cv::Rect({0, i * padded.height}, size)); };
+    if (source.channels() == 1) {
+        for (int i = 0; i < 3; ++i) source.copyTo(plane(i));
+        return;
+    }
+    if (source.channels() == 4) alpha_.create(size, CV_8U);
+    std::array<cv::Mat, 4> channels{plane(0), plane(1), plane(2), alpha_};
+    if (order == ChannelOrder::bgr) std::swap(channels[0], channels[2]);
+    cv::split(source, channels.data());
+}
+
+}  // namespace circledet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "circledet/detector.hpp"
+
+namespace circledet {
+
+/// Throws Error unless the image is 8-bit, with 1, 3 or 4 channels.
+void check_image(const cv::Mat& image);
+
+/// `image` scaled so that its longer side is `longer_side`. Neither side falls below one pixel.
+cv::Size scaled_size(cv::Size image, int longer_side);
+
+/// An image as a network takes it. Filling one again reuses its memory.
+class NetworkInput {
+public:
+    /// Scales `image` to `size`, and pads it on the right and below to a multiple of `multiple`.
+    /// Works on the calling thread alone.
+    void fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple);
+
+    /// The red, green and blue planes, one below the other.
+    [[nodiscard]] const cv::Mat& planes() const { return planes_; }
+    [[nodiscard]] cv::Size padded_size() const { return {planes_.cols, planes_.rows / 3}; }
+    /// Image pixels for each input pixel.
+    [[nodiscard]] cv::Point2d scale() const { return scale_; }
+
+private:
+    const cv::Mat& resize(const cv::Mat& image, cv::Size size);
+
+    cv::Mat binned_;
+    cv::Mat resized_;
+    cv::Mat alpha_;
+    cv::Mat planes_;
+    cv::Point2d scale_;
+};
+
+}  // namespace circledet

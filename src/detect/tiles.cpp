@@ -1,0 +1,70 @@
+#include "detect/tiles.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "geometry/tiling.hpp"
+
+namespace circledet {
+namespace {
+
+/// A tile along one axis, in image pixels.
+struct Span {
+    int start;
+    int length;
+    double core_low;
+    double core_high;
+    double bound_low;
+    double bound_high;
+};
+
+std::vector<Span> spans(int length, int tile) {
+    constexpr double open = std::numeric_limits<double>::infinity();
+    const int overlap = tile / 4;
+    // Cores overlap a little, or two tiles could each place an object just inside the other's core.
+    const double slack = overlap / 8.0;
+    const std::vector<int> starts = tile_starts(length, tile, overlap);
+    std::vector<Span> result;
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+        Span span{starts[i], std::min(tile, length), -open, open, -open, open};
+        if (i > 0) {
+            span.core_low = (starts[i - 1] + starts[i] + tile) / 2.0 - slack;
+            span.bound_low = starts[i];
+        }
+        if (i + 1 < starts.size()) {
+            span.core_high = (starts[i] + starts[i + 1] + tile) / 2.0 + slack;
+            span.bound_high = starts[i] + tile;
+        }
+        result.push_back(span);
+    }
+    return result;
+}
+
+}  // namespace
+
+bool Tile::answers_for(const Circle& circle) const {
+    const Box square = bounding_square(circle);
+    return circle.radius >= min_radius && circle.x >= core.x0 && circle.x <= core.x1 && circle.y >= core.y0 &&
+           circle.y <= core.y1 && intersection(square, bounds) == square;
+}
+
+std::vector<Tile> plan_tiles(cv::Size image, int side) {
+    std::vector<Tile> tiles;
+    for (int shrink = 1;; shrink *= 2) {
+        // A finer level holds whole every object up to side / 16 of this level's pixels in radius.
+        const double min_radius = shrink == 1 ? 0 : side * shrink / 32.0;
+        for (const Span& y : spans(image.height, side * shrink)) {
+            for (const Span& x : spans(image.width, side * shrink)) {
+                tiles.push_back({.region = {x.start, y.start, x.length, y.length},
+                                 .size = {std::max(1, x.length / shrink), std::max(1, y.length / shrink)},
+                                 .core = {x.core_low, y.core_low, x.core_high, y.core_high},
+                                 .bounds = {x.bound_low, y.bound_low, x.bound_high, y.bound_high},
+                                 .min_radius = min_radius});
+            }
+        }
+        // End once an object that fills the image takes at most half a tile.
+        if (std::min(image.width, image.height) <= side * shrink / 2) return tiles;
+    }
+}
+
+}  // namespace circledet

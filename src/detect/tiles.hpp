@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include <opencv2/core/types.hpp>
+
+#include "circledet/geometry.hpp"
+
+namespace circledet {
+
+/// A part of a large image to search, and the objects that it answers for.
+struct Tile {
+    cv::Rect region;        ///< In image pixels.
+    cv::Size size;          ///< The size at which the network sees the region.
+    Box core;               ///< Objects centred elsewhere are left to the neighbours.
+    Box bounds;             ///< Objects that reach past this are cut by the tile, and left to a coarser one.
+    double min_radius = 0;  ///< Smaller objects are left to finer tiles.
+
+    [[nodiscard]] bool answers_for(const Circle& circle) const;
+};
+
+/// Covers an image with tiles of `side` input pixels: at full resolution, then at a half, a quarter and so
+/// on, so that an object of any size is whole in some tile. The coarser levels add a third to the work.
+std::vector<Tile> plan_tiles(cv::Size image, int side);
+
+}  // namespace circledet
