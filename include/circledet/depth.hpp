@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include <opencv2/core/mat.hpp>
+
+#include "circledet/error.hpp"
+#include "circledet/geometry.hpp"
+
+namespace circledet {
+
+/// A pinhole camera, as OpenCV and ROS calibrate it: there the centre of the top left pixel is (0, 0).
+struct Intrinsics {
+    double fx = 0;
+    double fy = 0;
+    double cx = 0;
+    double cy = 0;
+    int width = 0;  ///< Of the images that it was calibrated for; 0 if not known.
+    int height = 0;
+    /// k1, k2, p1, p2, k3, k4, k5, k6. All zero for rectified images.
+    std::array<double, 8> distortion{};
+};
+
+/// A fruit in the colour camera's optical frame, in millimetres: x points right in the image, y down, and z
+/// forward along the optical axis.
+struct Sphere {
+    std::array<double, 3> position_mm{};  ///< Of the centre, a radius behind the skin that the camera sees.
+    double diameter_mm = 0;
+};
+
+/// One depth image that is aligned to the colour image. Values are z, not range; 0 and NaN mean no reading.
+class DepthImage {
+public:
+    /// `depth` is CV_16UC1 or CV_32FC1, and is not copied. `mm_per_unit` is 1 for the usual 16-bit millimetres,
+    /// and 1000 for float metres. Throws Error if its size is not `photo`'s or the calibration's, or if its
+    /// median is not between 0.1 and 10 m, which points to a wrong scale.
+    DepthImage(cv::Mat depth, double mm_per_unit, const Intrinsics& camera, cv::Size photo);
+
+    /// Fits a sphere to the depth in and around a detected circle. Leaves in front and holes do not move it.
+    /// Returns nothing if too little of the fruit has depth.
+    [[nodiscard]] std::optional<Sphere> locate(const Circle& circle) const;
+
+private:
+    /// In millimetres; 0 for no reading, and outside the image.
+    [[nodiscard]] double depth_at(int x, int y) const;
+
+    cv::Mat depth_;
+    double mm_per_unit_;
+    Intrinsics camera_;
+};
+
+}  // namespace circledet

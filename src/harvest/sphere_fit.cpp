@@ -1,0 +1,118 @@
+#include "harvest/sphere_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <Eigen/Cholesky>
+
+namespace circledet {
+namespace {
+
+using Eigen::Vector3d;
+using Eigen::Vector4d;
+using Points = std::vector<Vector3d>;
+
+/// How far a fruit's skin may be from a sphere, with the sensor's noise, in radii.
+constexpr double tolerance = 0.15;
+
+/// Detected circles and drawn boxes are near the fruit's outline, and more often too large than too small.
+bool is_plausible(const Ball& ball, const Cone& cone) {
+    const double distance = ball.centre.dot(cone.axis);
+    const double share = ball.radius / (distance * cone.sine);
+    return distance > ball.radius && share > 0.6 && share < 1.15 &&
+           (ball.centre - distance * cone.axis).norm() < 0.5 * distance * cone.sine;
+}
+
+/// A point on the near side of the ball counts for it. One that is seen through the ball counts against it.
+/// One in front, or beside it, may be a leaf, and says nothing.
+double support(const Ball& ball, const Points& points) {
+    const double band = tolerance * ball.radius;
+    double total = 0;
+    for (const Vector3d& point : points) {
+        const double range = point.norm();
+        const double along = ball.centre.dot(point) / range;
+        const double aside_squared = ball.centre.squaredNorm() - along * along;
+        if (aside_squared >= ball.radius * ball.radius) continue;
+        const double error = ((point - ball.centre).norm() - ball.radius) / band;
+        if (std::abs(error) < 1 && range < along + band) {
+            total += 1 - error * error;
+        } else if (range > along - std::sqrt(ball.radius * ball.radius - aside_squared)) {
+            total -= 1;
+        }
+    }
+    return total;
+}
+
+/// The ball that fills a cone and has `point` on its near side.
+std::optional<Ball> ball_through(const Vector3d& point, const Cone& cone) {
+    const double along = point.dot(cone.axis);
+    const double cosine_squared = 1 - cone.sine * cone.sine;
+    const double discriminant = along * along - cosine_squared * point.squaredNorm();
+    if (discriminant < 0) return std::nullopt;
+    const double distance = (along + std::sqrt(discriminant)) / cosine_squared;
+    return Ball{distance * cone.axis, distance * cone.sine};
+}
+
+/// Gauss-Newton steps with Tukey's weights. The cone is a weak prior, which decides what the points leave open.
+Ball refine(Ball ball, const Points& points, const Cone& cone) {
+    constexpr double prior_share = 0.002;
+    for (int step = 0; step < 12; ++step) {
+        Eigen::Matrix4d normal = Eigen::Matrix4d::Zero();
+        Vector4d gradient = Vector4d::Zero();
+        const auto add = [&](const Vector3d& by_centre, double by_radius, double error, double weight) {
+            const Vector4d row(by_centre.x(), by_centre.y(), by_centre.z(), by_radius);
+            normal += weight * row * row.transpose();
+            gradient += weight * error * row;
+        };
+        double weights = 0;
+        for (const Vector3d& point : points) {
+            const Vector3d outward = point - ball.centre;
+            const double error = outward.norm() - ball.radius;
+            const double scaled = error / (tolerance * ball.radius);
+            if (std::abs(scaled) >= 1 || outward.dot(cone.axis) > 0) continue;
+            const double weight = (1 - scaled * scaled) * (1 - scaled * scaled);
+            add(-outward.normalized(), -1, error, weight);
+            weights += weight;
+        }
+        if (weights == 0) break;
+        const Eigen::Matrix3d aside = Eigen::Matrix3d::Identity() - cone.axis * cone.axis.transpose();
+        for (int i = 0; i < 3; ++i) add(aside.col(i), 0, aside.col(i).dot(ball.centre), prior_share * weights);
+        add(-cone.sine * cone.axis, 1, ball.radius - cone.sine * ball.centre.dot(cone.axis), prior_share * weights);
+
+        const Vector4d change = normal.ldlt().solve(-gradient);
+        const Ball next{ball.centre + change.head<3>(), ball.radius + change[3]};
+        if (!is_plausible(next, cone)) break;
+        ball = next;
+    }
+    return ball;
+}
+
+}  // namespace
+
+std::optional<Ball> fit_ball(const Points& points, const Cone& cone) {
+    constexpr std::size_t guesses = 48;
+    std::optional<Ball> best;
+    double most = std::max(8.0, 0.1 * static_cast<double>(points.size()));
+    for (const double share : {1.0, 0.85, 0.7}) {
+        // Each guess takes one point to be on the fruit. The best for each width of cone is refined.
+        Ball start{Vector3d::Zero(), 0};
+        double start_support = 0;
+        for (std::size_t i = 0; i < points.size(); i += points.size() / guesses + 1) {
+            const std::optional<Ball> guess = ball_through(points[i], {cone.axis, share * cone.sine});
+            if (!guess) continue;
+            const double value = support(*guess, points);
+            if (value <= start_support) continue;
+            start = *guess;
+            start_support = value;
+        }
+        if (start_support == 0) continue;
+        const Ball refined = refine(start, points, cone);
+        if (const double value = support(refined, points); value > most) {
+            best = refined;
+            most = value;
+        }
+    }
+    return best;
+}
+
+}  // namespace circledet
