@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include <opencv2/core/mat.hpp>
+
+#include "circledet/error.hpp"
+
+namespace circledet {
+
+/// Reads a JPEG, PNG, WebP, TIFF or BMP file as 8-bit BGR, turned as a viewer shows it. Unlike cv::imread,
+/// it throws Error for a file that is cut short, and for one of more than 250 megapixels.
+cv::Mat read_image(const std::filesystem::path& file);
+
+/// Writes an image atomically, in the format that the file's extension names.
+void write_image(const std::filesystem::path& file, const cv::Mat& image);
+
+}  // namespace circledet

@@ -1,0 +1,69 @@
+#include "data/json.hpp"
+
+#include <fmt/format.h>
+
+#include "data/files.hpp"
+#include "data/text.hpp"
+
+namespace circledet {
+namespace {
+
+/// The parser takes any depth, but copying and printing a value recurse.
+void check_depth(std::string_view text) {
+    int depth = 0;
+    bool quoted = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (c == '"') quoted = !quoted;
+        if (quoted) {
+            i += c == '\\' ? 1 : 0;
+        } else if (c == ']' || c == '}') {
+            --depth;
+        } else if ((c == '[' || c == '{') && ++depth > max_json_depth) {
+            throw Error(fmt::format("the JSON is nested deeper than the limit of {} levels", max_json_depth));
+        }
+    }
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+    check_depth(text);
+    try {
+        return Json::parse(text);
+    } catch (const Json::exception& error) {
+        const std::string_view message = error.what();
+        throw Error(fmt::format("not valid JSON:{}", message.substr(message.find(']') + 1, 200)));
+    }
+}
+
+Json read_json(const fs::path& file) {
+    const std::string text = read_text(file);
+    return about(file, [&] { return parse_json(text); });
+}
+
+std::string to_text(const OrderedJson& json, int indent) {
+    return json.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+std::string as_text(const Json& value) {
+    if (value.is_null()) return "";
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+double as_number(const Json& value, std::string_view what) {
+    return value.is_number() ? value.get<double>() : number(as_text(value), what);
+}
+
+double number_at(const Json& object, const char* key) {
+    if (!object.contains(key)) throw Error(fmt::format("\"{}\" is missing", key));
+    return as_number(object[key], key);
+}
+
+const Json& member(const Json& object, const char* key) {
+    static const Json null;
+    const auto found = object.find(key);
+    return found == object.end() ? null : *found;
+}
+
+}  // namespace circledet

@@ -1,0 +1,92 @@
+#include "data/photo_finder.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "data/files.hpp"
+#include "data/image.hpp"
+#include "data/text.hpp"
+
+namespace circledet {
+namespace {
+
+/// "c", "b/c" and "a/b/c" for a/b/c.jpg.
+std::vector<std::string> endings(const fs::path& file) {
+    constexpr std::size_t deepest = 12;
+    std::vector<std::string> result{lower_case((is_photo_name(file) ? file.stem() : file.filename()).string())};
+    for (fs::path folder = file.parent_path(); folder.has_filename() && result.size() < deepest;
+         folder = folder.parent_path()) {
+        result.push_back(lower_case(folder.filename().string()) + "/" + result.back());
+    }
+    return result;
+}
+
+/// Keeps the items with the highest score.
+template <class Item, class Score>
+void keep_best(std::vector<Item>& items, const Score& score) {
+    if (items.size() < 2) return;
+    const auto best = score(std::ranges::max(items, {}, score));
+    std::erase_if(items, [&](const Item& item) { return score(item) < best; });
+}
+
+}  // namespace
+
+PathIndex::PathIndex(const std::vector<fs::path>& files) {
+    for (const fs::path& file : files) {
+        for (const std::string& ending : endings(file)) by_ending_[ending].push_back(names_.size());
+        names_.push_back(file.filename());
+    }
+}
+
+std::vector<std::size_t> PathIndex::find(const fs::path& name) const {
+    for (const std::string& ending : endings(name) | std::views::reverse) {
+        const auto found = by_ending_.find(ending);
+        if (found == by_ending_.end()) continue;
+        std::vector<std::size_t> matches = found->second;
+        keep_best(matches, [&](std::size_t i) {
+            return std::pair(names_[i] == name.filename(), extension_of(names_[i]) == extension_of(name));
+        });
+        return matches;
+    }
+    return {};
+}
+
+PhotoFinder::PhotoFinder(std::vector<fs::path> photos) : photos_(std::move(photos)), index_(photos_) {}
+
+std::vector<fs::path> PhotoFinder::search(const fs::path& name, const RawPhoto& photo) const {
+    std::vector<fs::path> found;
+    for (const std::size_t i : index_.find(name)) found.push_back(photos_[i]);
+    // Of photos with one name, the likeliest shares the most folders with its labels, and then their split.
+    const fs::path folder = photo.labels.parent_path();
+    keep_best(found, [&](const fs::path& file) {
+        const fs::path own = file.parent_path();
+        const auto shared = std::distance(folder.begin(), std::ranges::mismatch(folder, own).in1);
+        const bool same_split = !photo.split.empty() && std::ranges::any_of(own, [&](const fs::path& part) {
+            return split_named(part.string()) == photo.split;
+        });
+        return std::tuple(shared, own == folder, same_split);
+    });
+    return found;
+}
+
+std::vector<fs::path> PhotoFinder::find(const RawPhoto& photo) const {
+    const fs::path stated = portable_path(photo.image);
+    const fs::path direct = (photo.labels.parent_path() / stated).lexically_normal();
+    std::error_code ignored;
+    const bool exists = is_photo_name(direct) && fs::is_regular_file(direct, ignored);
+    if (exists && (!photo.named_after_image || direct.stem() == photo.labels.stem())) return {direct};
+    if (photo.named_after_image) {
+        // Files get renamed in pairs, and the name inside the labels goes stale.
+        fs::path own = photo.labels;
+        own.replace_extension(is_photo_name(stated) ? stated.extension() : fs::path(".jpg"));
+        if (auto found = search(own, photo); !found.empty()) return found;
+    }
+    if (exists) return {direct};
+    if (photo.from_working_folder && is_photo_name(stated) && fs::is_regular_file(stated, ignored)) {
+        return {fs::absolute(stated).lexically_normal()};
+    }
+    return search(stated, photo);
+}
+
+}  // namespace circledet
