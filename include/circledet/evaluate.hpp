@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "circledet/dataset.hpp"
+#include "circledet/detector.hpp"
+#include "circledet/metrics.hpp"
+
+// docs/evaluation.md defines each figure. All are fractions, from 0 to 1.
+
+namespace circledet {
+
+struct EvalOptions {
+    /// "train", "val", "test" or "all". By default test, or val if the set has no test split, or else all.
+    std::string split;
+    std::vector<std::filesystem::path> models;
+    /// JSON Lines of circles or boxes, or COCO results. A file may cover the val split too.
+    std::vector<std::filesystem::path> detections;
+    /// None, or one for each of `detections`: the same detector's results on the val split.
+    std::vector<std::filesystem::path> val_detections;
+    std::optional<double> threshold;  ///< By default the one with the best F1 on the val split.
+    double wanted_precision = 0.95;
+    MatchRule rule;
+    DetectOptions detect;  ///< For the models. Its threshold does not apply.
+    LoadOptions load;
+    std::function<void(std::size_t done, std::size_t total)> on_progress;  ///< While the models run.
+};
+
+/// A 95% interval, by bootstrap over the photos.
+struct Interval {
+    double low = 0;
+    double high = 0;
+};
+
+struct Intervals {
+    Interval precision;
+    Interval recall;
+    Interval f1;
+    Interval ap50;
+};
+
+/// The figures for one class, or for one part of the objects.
+struct Breakdown {
+    std::string name;
+    Counts counts;  ///< At the result's threshold.
+    AveragePrecision ap;
+    Curve curve;
+};
+
+/// A way to divide the objects, such as by lighting.
+struct Slice {
+    std::string name;
+    std::string source;  ///< "labelled", "derived" or "missing".
+    std::string method;
+    std::vector<Breakdown> parts;
+};
+
+/// A missed object or a false alarm.
+struct Mistake {
+    std::filesystem::path photo;
+    Circle circle;
+    std::string class_name;
+    double score = 0;  ///< Of a false alarm.
+    std::vector<Circle> labels;
+    std::vector<Circle> detections;
+};
+
+struct OperatingPoint {
+    double threshold = 0;
+    Counts counts;
+};
+
+/// How one model or detection file did.
+struct EvalResult {
+    std::string name;
+    /// Unset if there was nothing to choose it on. The figures that need one are then for all predictions.
+    std::optional<double> threshold;
+    std::string threshold_source;
+    Counts counts;  ///< At the threshold.
+    Counts all_predictions;
+    Sweep sweep;
+    std::optional<Sweep> val_sweep;
+    std::optional<OperatingPoint> at_wanted_precision;  ///< Chosen on the val split, if it is reached there.
+
+    AveragePrecision ap;  ///< The mean over the classes.
+    Breakdown any_class;
+    std::vector<Breakdown> classes;
+    /// If any detector gave boxes: the AP under the other kind of overlap.
+    std::optional<AveragePrecision> ap_by_other_overlap;
+
+    // Means over the hits, in pixels and in radii of the label.
+    double centre_error = 0;
+    double relative_centre_error = 0;
+    double radius_error = 0;
+    double relative_radius_error = 0;
+    double count_error = 0;  ///< The mean absolute error of a photo's count.
+    double count_bias = 0;   ///< The same with its sign: above 0 for too many.
+    std::optional<double> milliseconds_per_image;
+
+    Intervals intervals;
+    /// For each result but the first: its figures minus the first one's, on the same resamples.
+    std::optional<Intervals> difference;
+
+    /// Counts by [labelled class][predicted class]. The last row holds false alarms, the last column misses.
+    std::vector<std::vector<int>> confusion;
+    std::vector<Slice> slices;
+    std::vector<Mistake> worst_misses;        ///< The largest.
+    std::vector<Mistake> worst_false_alarms;  ///< The most confident.
+};
+
+struct Evaluation {
+    std::string split;
+    int images = 0;
+    int objects = 0;
+    int unreadable_photos = 0;
+    MatchRule rule;
+    double wanted_precision = 0;
+    std::vector<std::string> classes;  ///< The set's, then any that only a detector has.
+    std::vector<EvalResult> results;   ///< The models, then the detection files.
+    /// If boxes are involved: what the labels' own circles score by box IoU.
+    std::optional<AveragePrecision> perfect_circles;
+    std::vector<std::string> notes;  ///< What a reader of the figures needs to know.
+};
+
+/// Scores models and detection files on the same photos. Throws Error if there is nothing to score.
+Evaluation evaluate(const Dataset& dataset, const EvalOptions& options);
+
+/// Writes report.html, metrics.json and plots/ into `folder`.
+void write_report(const Evaluation& evaluation, const std::filesystem::path& folder);
+
+/// The comparison of the results, for a terminal.
+std::string summary_table(const Evaluation& evaluation);
+
+}  // namespace circledet

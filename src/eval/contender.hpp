@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "circledet/evaluate.hpp"
+#include "eval/matching.hpp"
+
+namespace circledet {
+
+/// The photos of one evaluation.
+struct Trial {
+    const Dataset* dataset = nullptr;
+    std::vector<const Photo*> scored;
+    std::vector<const Photo*> tuning;  ///< For choosing thresholds; none of them is scored.
+};
+
+/// What one model or file predicts. Class ids index its own `classes` until they are matched to the set's.
+struct Contender {
+    std::string name;
+    std::vector<std::string> classes;
+    bool numbered_classes = false;
+    std::vector<Sample> scored;  ///< One for each of Trial::scored.
+    std::vector<Sample> tuning;  ///< Empty if it has no predictions for those photos.
+    std::optional<double> stored_threshold;
+    std::optional<double> milliseconds_per_image;
+};
+
+/// Runs the models, reading each photo once.
+std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options);
+
+/// Reads a detection file, and `val_file` too unless it is empty.
+Contender load_detections(const Trial& trial, const std::filesystem::path& file, const std::filesystem::path& val_file,
+                          std::vector<std::string>& notes);
+
+/// Renumbers a contender's classes as in `classes`, which starts as the set's and gains those that the set lacks.
+/// Throws Error if they have none in common, unless `any_class`.
+void match_classes(Contender& contender, const Dataset& dataset, bool any_class, std::vector<std::string>& classes,
+                   std::vector<std::string>& notes);
+
+}  // namespace circledet

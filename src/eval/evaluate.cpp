@@ -1,0 +1,150 @@
+#include "circledet/evaluate.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "eval/bootstrap.hpp"
+#include "eval/contender.hpp"
+#include "eval/curves.hpp"
+#include "eval/errors.hpp"
+#include "eval/slices.hpp"
+#include "eval/trial.hpp"
+
+namespace circledet {
+namespace {
+
+void check(const EvalOptions& options) {
+    const auto share = [](const char* name, double value) {
+        if (!(value >= 0 && value <= 1)) throw Error(fmt::format("{} must be from 0 to 1, but is {}", name, value));
+    };
+    share("the threshold", options.threshold.value_or(0));
+    share("the wanted precision", options.wanted_precision);
+    share("the IoU", options.rule.min_iou);
+    if (options.models.empty() && options.detections.empty()) throw Error("there is no model and no detection file to score");
+    if (!options.val_detections.empty() && options.val_detections.size() != options.detections.size()) {
+        throw Error("give one file of val detections for each file of detections");
+    }
+}
+
+/// File names alone, unless two are the same, as model.onnx usually is.
+void shorten_names(std::vector<Contender>& contenders) {
+    std::vector<std::filesystem::path> paths;
+    paths.reserve(contenders.size());
+    for (const Contender& contender : contenders) paths.emplace_back(contender.name);
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        for (const auto shorten : {+[](const std::filesystem::path& p) { return p.parent_path().filename() / p.filename(); },
+                                   +[](const std::filesystem::path& p) { return p.filename(); }}) {
+            if (std::ranges::count(paths, shorten(paths[i]), shorten) == 1) contenders[i].name = shorten(paths[i]).string();
+        }
+    }
+}
+
+/// The benchmark paper's method: the threshold comes from the val split, never from the one that is reported.
+void choose_threshold(const Contender& contender, const EvalOptions& options, Evaluation& evaluation, EvalResult& result) {
+    if (!contender.tuning.empty()) result.val_sweep = sweep(match(contender.tuning, static_cast<int>(evaluation.classes.size()), options.rule));
+    if (options.threshold) {
+        result.threshold = options.threshold;
+        result.threshold_source = "given";
+    } else if (result.val_sweep) {
+        result.threshold = best_f1_threshold(*result.val_sweep);
+        result.threshold_source = "best F1 on val";
+    } else if (contender.stored_threshold) {
+        result.threshold = contender.stored_threshold;
+        result.threshold_source = "stored in the model";
+        if (evaluation.split != "test") {
+            evaluation.notes.push_back(result.name + ": training chose its threshold; if these photos validated it, precision, recall and F1 are too hopeful");
+        }
+    } else {
+        result.threshold_source = "none";
+        evaluation.notes.push_back(result.name + ": there are no val detections to choose a threshold on; give --threshold or "
+                                                 "--val-detections. Until then its counts are for all predictions");
+    }
+}
+
+bool has_boxes(const Contender& contender) {
+    return std::ranges::any_of(contender.scored, [](const Sample& sample) {
+        return std::ranges::any_of(sample.predictions, [](const Prediction& each) { return each.box.has_value(); });
+    });
+}
+
+AveragePrecision perfect_circles(const Trial& trial, int classes, MatchRule rule) {
+    std::vector<Sample> samples;
+    for (const Photo* photo : trial.scored) {
+        Sample& sample = samples.emplace_back(photo);
+        for (const Label& label : photo->labels) {
+            if (is_required(label)) sample.predictions.push_back({.circle = label.circle, .score = 1, .class_id = label.class_id});
+        }
+    }
+    rule.overlap = Overlap::box;
+    return average_precision(match(samples, classes, rule));
+}
+
+/// Fills in all figures but the intervals.
+void score(const Contender& contender, const Matching& matching, const std::vector<Slicer>& slicers,
+           const Evaluation& evaluation, EvalResult& result) {
+    const double threshold = result.threshold.value_or(0);
+    result.counts = counts_at(matching, threshold);
+    result.sweep = sweep(matching);
+    result.all_predictions = result.sweep[0];
+    result.ap = average_precision(matching);
+    if (result.val_sweep) {
+        if (const auto strict = threshold_for_precision(*result.val_sweep, evaluation.wanted_precision)) {
+            result.at_wanted_precision = {*strict, counts_at(matching, *strict)};
+        }
+    }
+    if (!evaluation.rule.any_class) {
+        const std::vector<Matching> parts = by_class(matching);
+        for (std::size_t i = 0; i < parts.size(); ++i) result.classes.push_back(breakdown(evaluation.classes[i], parts[i], threshold));
+    }
+    MatchRule blind = evaluation.rule;
+    blind.any_class = true;
+    const Matching regardless = matching.objects.size() == 1 ? matching : match(contender.scored, 1, blind);
+    result.any_class = breakdown("any class", regardless, threshold);
+    count_confusion(contender.scored, regardless, evaluation.classes.size(), result);
+    measure_errors(contender.scored, matching, result);
+    find_worst_mistakes(contender.scored, matching, evaluation.classes, result);
+    for (const Slicer& slicer : slicers) result.slices.push_back(score_slice(slicer, contender.scored, matching, threshold));
+}
+
+}  // namespace
+
+Evaluation evaluate(const Dataset& dataset, const EvalOptions& options) {
+    check(options);
+    Evaluation evaluation{.rule = options.rule, .wanted_precision = options.wanted_precision, .classes = dataset.classes};
+    const Trial trial = plan_trial(dataset, options, evaluation);
+    std::vector<Contender> contenders = run_models(trial, options);
+    for (std::size_t i = 0; i < options.detections.size(); ++i) {
+        contenders.push_back(load_detections(trial, options.detections[i], options.val_detections.empty() ? "" : options.val_detections[i], evaluation.notes));
+    }
+    shorten_names(contenders);
+    for (Contender& contender : contenders) match_classes(contender, dataset, options.rule.any_class, evaluation.classes, evaluation.notes);
+
+    const int classes = static_cast<int>(evaluation.classes.size());
+    const bool boxes = std::ranges::any_of(contenders, has_boxes);
+    if (boxes || options.rule.overlap == Overlap::box) evaluation.perfect_circles = perfect_circles(trial, classes, options.rule);
+    MatchRule other = options.rule;
+    other.overlap = other.overlap == Overlap::box ? Overlap::circle : Overlap::box;
+    const std::vector<Slicer> slicers = make_slicers(trial.scored);
+    Resampled first;
+    for (const Contender& contender : contenders) {
+        EvalResult result{.name = contender.name, .milliseconds_per_image = contender.milliseconds_per_image};
+        choose_threshold(contender, options, evaluation, result);
+        const Matching matching = match(contender.scored, classes, options.rule);
+        if (matching.verdicts.empty()) evaluation.notes.push_back(result.name + " found nothing at all");
+        score(contender, matching, slicers, evaluation, result);
+        if (boxes) result.ap_by_other_overlap = average_precision(match(contender.scored, classes, other));
+
+        const Resampled figures = resample(contender.scored, matching, result.threshold.value_or(0));
+        result.intervals = intervals(figures);
+        if (evaluation.results.empty()) {
+            first = figures;
+        } else {
+            result.difference = difference(figures, first);
+        }
+        evaluation.results.push_back(std::move(result));
+    }
+    return evaluation;
+}
+
+}  // namespace circledet

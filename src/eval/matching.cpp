@@ -1,0 +1,110 @@
+#include "eval/matching.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numbers>
+#include <numeric>
+
+#include "data/image.hpp"
+
+namespace circledet {
+namespace {
+
+/// A label that a prediction overlaps.
+struct Candidate {
+    int label;
+    double iou;
+};
+
+/// A photo's labels, sorted from left to right so that a prediction meets only those near it.
+class Targets {
+public:
+    Targets(const Photo& photo, const MatchRule& rule) : photo_(&photo), rule_(rule), order_(photo.labels.size()) {
+        for (const Label& label : photo.labels) {
+            bounds_.push_back(by_box() || label.crowd ? cut(label.box) : bounding_square(label.circle));
+            widest_ = std::max(widest_, bounds_.back().width());
+        }
+        std::iota(order_.begin(), order_.end(), 0);
+        std::ranges::sort(order_, {}, [&](int i) { return bounds_[i].x0; });
+    }
+
+    /// Best first.
+    void find(const Prediction& prediction, std::vector<Candidate>& found) const {
+        const Box square = bounding_square(prediction.circle);
+        const Box bounds = by_box() ? cut(prediction.box.value_or(square)) : square;
+        found.clear();
+        auto at = std::ranges::lower_bound(order_, bounds.x0 - widest_, {}, [&](int i) { return bounds_[i].x0; });
+        for (; at != order_.end() && bounds_[*at].x0 < bounds.x1; ++at) {
+            const Label& label = photo_->labels[*at];
+            const double shared = intersection(bounds, bounds_[*at]).area();
+            if (shared <= 0 || (!rule_.any_class && label.class_id != prediction.class_id)) continue;
+            if (label.crowd) {
+                found.push_back({*at, shared / cut(bounds).area()});  // The share of it that the crowd holds.
+            } else {
+                found.push_back({*at, by_box() ? box_iou(bounds, bounds_[*at]) : circle_iou(prediction.circle, label.circle)});
+            }
+        }
+        std::ranges::sort(found, std::greater{}, [](const Candidate& c) { return std::pair(c.iou, c.label); });
+    }
+
+private:
+    [[nodiscard]] bool by_box() const { return rule_.overlap == Overlap::box; }
+    [[nodiscard]] Box cut(const Box& box) const {
+        return photo_->width > 0 ? intersection(box, frame_of(photo_->width, photo_->height)) : box;
+    }
+
+    const Photo* photo_;
+    MatchRule rule_;
+    std::vector<Box> bounds_;
+    std::vector<int> order_;
+    double widest_ = 0;
+};
+
+void judge(Verdict& verdict, const std::vector<Candidate>& candidates, const Photo& photo, double own_iou,
+           std::vector<std::bitset<iou_levels>>& taken) {
+    for (int level = 0; level < iou_levels; ++level) {
+        const double needed = level == 0 ? own_iou : 0.5 + 0.05 * (level - 1);
+        for (const auto& [label, iou] : candidates) {
+            if (iou < needed) break;
+            if (!is_required(photo.labels[label])) {
+                verdict.ignored[level] = true;
+            } else if (!taken[label][level]) {
+                taken[label][level] = verdict.hit[level] = true;
+                verdict.ignored[level] = false;
+                if (level == 0) verdict.label = label;
+                break;
+            }
+        }
+    }
+}
+
+}  // namespace
+
+Matching match(const std::vector<Sample>& samples, int classes, const MatchRule& rule) {
+    Matching matching{.objects = std::vector<int>(rule.any_class ? 1 : classes)};
+    std::vector<Verdict>& verdicts = matching.verdicts;
+    std::vector<Candidate> candidates;
+    for (int s = 0; s < std::ssize(samples); ++s) {
+        const auto& [photo, predictions] = samples[s];
+        for (const Label& label : photo->labels) {
+            matching.objects.at(rule.any_class ? 0 : label.class_id) += is_required(label) ? 1 : 0;
+        }
+        const auto first = std::ssize(verdicts);
+        for (int p = 0; p < std::ssize(predictions); ++p) {
+            verdicts.push_back({.score = predictions[p].score, .sample = s, .prediction = p,
+                                .class_id = rule.any_class ? 0 : predictions[p].class_id});
+        }
+        const std::ranges::subrange own(verdicts.begin() + first, verdicts.end());
+        std::ranges::stable_sort(own, std::greater{}, &Verdict::score);
+        const Targets targets(*photo, rule);
+        std::vector<std::bitset<iou_levels>> taken(photo->labels.size());
+        for (Verdict& verdict : own) {
+            targets.find(predictions[verdict.prediction], candidates);
+            judge(verdict, candidates, *photo, rule.min_iou, taken);
+        }
+    }
+    std::ranges::stable_sort(verdicts, std::greater{}, &Verdict::score);
+    return matching;
+}
+
+}  // namespace circledet

@@ -1,0 +1,99 @@
+#include "report/page.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+
+#include "circledet/version.hpp"
+#include "data/files.hpp"
+
+namespace circledet {
+namespace {
+
+constexpr const char* style = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1280px; margin: 0 auto; padding: 8px 16px; }
+h2 { margin-top: 2em; border-bottom: 1px solid #ccc; }
+h3, p, figcaption { overflow-wrap: anywhere; }
+p { max-width: 75ch; }
+.table { overflow-x: auto; margin: 1em 0; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 4px 10px; text-align: right; white-space: nowrap; border-bottom: 1px solid #e4e4e4; }
+th { background: #f3f3f3; }
+th:first-child, td:first-child { text-align: left; }
+.plots { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(330px, 100%), 1fr)); align-items: start; }
+.gallery { display: grid; gap: 10px; grid-template-columns: repeat(auto-fill, minmax(140px, 1fr)); }
+figure { margin: 0; }
+figcaption, footer { font-size: 12px; color: #555; }
+footer { margin: 3em 0 1em; }
+img, svg { width: 100%; display: block; }
+)";
+
+}  // namespace
+
+std::string to_plain_text(const Table& table) {
+    std::vector<std::size_t> widths;
+    for (const auto& row : table) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    }
+    std::string text;
+    for (const auto& row : table) {
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            text += i == 0 ? fmt::format("{:<{}}", row[i], widths[i]) : fmt::format("  {:>{}}", row[i], widths[i]);
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+std::string percent(double fraction) { return fmt::format("{:.1f}", 100 * fraction); }
+
+Page::Page(std::string title, fs::path folder) : title_(std::move(title)), folder_(std::move(folder)) {}
+
+void Page::add_heading(const std::string& text) { body_ += "<h2>" + escaped(text) + "</h2>\n"; }
+
+void Page::add_subheading(const std::string& text) { body_ += "<h3>" + escaped(text) + "</h3>\n"; }
+
+void Page::add_text(const std::string& text) { body_ += "<p>" + escaped(text) + "</p>\n"; }
+
+void Page::add_table(const std::string& id, const Table& table) {
+    body_ += fmt::format(R"(<div class="table"><table id="{}">)", escaped(id));
+    for (const auto& row : table) {
+        body_ += "<tr>";
+        for (const std::string& cell : row) body_ += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", escaped(cell));
+        body_ += "</tr>\n";
+    }
+    body_ += "</table></div>\n";
+}
+
+void Page::add_plots(const std::vector<Plot>& plots) {
+    body_ += R"(<div class="plots">)";
+    for (const Plot& plot : plots) {
+        const std::string svg = to_svg(plot);
+        write_file(folder_ / "plots" / (plot.name + ".svg"), svg);
+        write_file(folder_ / "plots" / (plot.name + ".csv"), to_csv(plot));
+        body_ += fmt::format(R"(<figure id="plot-{}">{}</figure>)", escaped(plot.name), svg);
+    }
+    body_ += "</div>\n";
+}
+
+void Page::add_gallery(const std::vector<Picture>& pictures) {
+    body_ += R"(<div class="gallery">)";
+    for (const auto& [jpeg, caption] : pictures) {
+        body_ += fmt::format(R"(<figure><img alt="{1}" src="data:image/jpeg;base64,{0}"><figcaption>{1}</figcaption></figure>)",
+                             absl::Base64Escape(jpeg), escaped(caption));
+    }
+    body_ += "</div>\n";
+}
+
+void Page::write(const std::string& file_name) const {
+    write_file(folder_ / file_name,
+               fmt::format("<!doctype html>\n"
+                           R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
+                           "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet {3}</footer></body></html>\n",
+                           escaped(title_), style, body_, version));
+}
+
+}  // namespace circledet
