@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "circledet/depth.hpp"
+#include "circledet/detector.hpp"
+
+namespace circledet {
+
+/// A detection, with whatever else was asked for.
+struct Finding {
+    Detection detection;
+    std::string class_name;
+    std::optional<int> id;
+    std::optional<Sphere> sphere;  ///< Unset where too little of the fruit has depth.
+};
+
+/// What was found in one photo or frame.
+struct ImageResult {
+    std::string image;  ///< The path, as it was given or found below what was given.
+    int width = 0;
+    int height = 0;
+    std::optional<long long> frame;  ///< In a video, from 0.
+    double time = 0;                 ///< In a video, in seconds.
+    bool has_depth = false;
+    std::vector<Finding> findings;
+    /// When tracking: the distinct fruit so far in this video or sequence of photos, for every class.
+    std::optional<std::map<std::string, int>> counts;
+};
+
+struct DepthSource {
+    std::filesystem::path folder;  ///< Holds a 16-bit PNG with the stem of each photo.
+    Intrinsics camera;
+    double mm_per_unit = 1;
+    std::optional<double> max_depth_mm;  ///< Fruit beyond this is left out; fruit of unknown depth stays.
+};
+
+struct PipelineOptions {
+    LoadOptions load;  ///< Its thread limit is for the whole pipeline.
+    DetectOptions detect;
+    /// Follow and count the fruit. Each video is a sequence, and so is each unbroken run of photo inputs.
+    bool track = false;
+    std::optional<DepthSource> depth;
+
+    std::filesystem::path out;  ///< If set, gets fruit.csv, counts.csv and the pictures.
+    bool overlays = true;
+    bool heatmaps = false;
+
+    // These are called in input order, one at a time, from any of the pipeline's threads.
+    /// Returning false ends the run, with its files complete.
+    std::function<bool(const ImageResult&)> on_result;
+    /// An input failed, and the run goes on.
+    std::function<void(const std::string& message)> on_error;
+    /// `total` is 0 if it is not known.
+    std::function<void(std::size_t done, std::size_t total)> on_progress;
+};
+
+struct PipelineSummary {
+    std::size_t images = 0;
+    std::size_t failures = 0;
+    std::map<std::string, int> counts;  ///< By class: of detections or, when tracking, of distinct fruit.
+};
+
+/// Runs a model over photos, folders of photos, videos and cameras (see open_video). The input "-" stands for
+/// the paths on standard input, one a line. Reading, detecting and writing overlap, in bounded memory.
+PipelineSummary detect_all(const std::filesystem::path& model, const std::vector<std::string>& inputs,
+                           const PipelineOptions& options);
+
+/// One line of JSON, without its line end.
+std::string to_json_line(const ImageResult& result);
+
+}  // namespace circledet
