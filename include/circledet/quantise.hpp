@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "circledet/dataset.hpp"
+#include "circledet/detector.hpp"
+
+namespace circledet {
+
+/// How one of the two models did.
+struct QuantisedFigures {
+    double ap50 = 0;
+    double f1 = 0;  ///< At the model's threshold.
+    double milliseconds_per_image = 0;
+};
+
+struct QuantiseSummary {
+    int calibration_photos = 0;
+    int scored_photos = 0;
+    std::string scored_against;  ///< In words: labels or, without any, the fp32 model's own detections.
+    QuantisedFigures before;
+    QuantisedFigures after;
+};
+
+/// Writes an int8 copy of a model, as standard ONNX with QuantizeLinear and DequantizeLinear nodes. Calibrates on
+/// up to 64 photos that are in neither the val nor the test split, and compares both models on the val split if
+/// there is one. The photos need no labels.
+QuantiseSummary quantise(const std::filesystem::path& model, const Dataset& photos, const std::filesystem::path& out,
+                         const LoadOptions& options = {});
+
+}  // namespace circledet

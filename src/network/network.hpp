@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+// Networks as plain data. LibTorch runs this description to train, and the ONNX writer walks the same one.
+
+namespace circledet {
+
+enum class Op : std::uint8_t {
+    input,         ///< The normalised RGB image. Always layer 0.
+    conv,          ///< Padded by kernel / 2.
+    deconv,        ///< Depthwise transposed convolution: kernel 2 * stride, padded by stride / 2.
+    upsample,      ///< Nearest neighbour, by `stride`.
+    max_pool,      ///< Padded by (kernel - 1) / 2.
+    add,
+    multiply,      ///< The second input is broadcast.
+    concat,        ///< Along the channels.
+    sigmoid,
+    global_mean,   ///< Over the image, for each channel.
+    global_max,
+    channel_mean,  ///< Over the channels, for each pixel.
+    channel_max,
+};
+
+struct Layer {
+    Op op = Op::input;
+    std::vector<int> inputs;  ///< Indices of earlier layers.
+    int channels = 0;         ///< Of the output.
+    int kernel = 1;
+    int stride = 1;
+    int groups = 1;
+    std::string name;   ///< Prefix of its weights' names. Layers of one name share their weights.
+    std::string norm;   ///< Prefix of the batch norm that follows, if one does.
+    bool bias = false;
+    bool relu = false;  ///< Applied last.
+    bool head = false;  ///< Writes output maps, and so always computes in fp32.
+    int stage = 0;      ///< In a backbone, log2 of the stride of the stage that it is part of; else 0.
+};
+
+/// Layers in running order. The last gives the output maps.
+using Network = std::vector<Layer>;
+
+struct Tensor {
+    std::vector<std::int64_t> shape;
+    std::vector<float> values;  ///< Row-major.
+
+    bool operator==(const Tensor&) const = default;
+};
+
+/// Tensors under PyTorch's names: NAME.weight, NAME.bias, NORM.running_mean and so on.
+using Weights = std::map<std::string, Tensor>;
+
+inline constexpr float batch_norm_epsilon = 1e-5F;
+
+/// One tensor that a network needs.
+struct WeightSlot {
+    enum class Role : std::uint8_t { kernel, bias, gain, mean, variance };
+
+    std::string name;
+    std::vector<std::int64_t> shape;
+    Role role = Role::kernel;
+    int layer = 0;
+
+    [[nodiscard]] bool learned() const { return role != Role::mean && role != Role::variance; }
+    [[nodiscard]] std::int64_t count() const;
+};
+
+/// Every tensor of the network, once, in layer order.
+std::vector<WeightSlot> weight_slots(const Network& network);
+
+/// The number of learned values.
+std::int64_t parameter_count(const Network& network);
+
+/// Throws Error unless each layer is well formed and `weights` holds every tensor in its shape.
+void check_network(const Network& network, const Weights& weights);
+
+}  // namespace circledet
