@@ -1,0 +1,82 @@
+#include "train/batches.hpp"
+
+#include <numeric>
+
+#include <opencv2/imgproc.hpp>
+
+#include "data/parallel.hpp"
+#include "train/targets.hpp"
+
+namespace circledet {
+namespace {
+
+enum Stream : std::uint8_t { photo_order, crop_view };
+
+/// The photo for each of `count` crops, from crop `first` of the run on.
+std::vector<std::size_t> photos_for(std::uint64_t first, int count, std::size_t photos, std::uint64_t seed) {
+    std::vector<std::size_t> chosen;
+    std::vector<std::size_t> order(photos);
+    for (std::uint64_t crop = first; crop < first + count; ++crop) {
+        if (crop == first || crop % photos == 0) {
+            std::iota(order.begin(), order.end(), 0);
+            Random({seed, photo_order, crop / photos}).shuffle(order);
+        }
+        chosen.push_back(order[crop % photos]);
+    }
+    return chosen;
+}
+
+/// The parts of a crop that each show a photo: the whole, two for a mosaic, or four for a wide view. That one
+/// also shrinks the photos, since close-ups lack the fine clutter of distant foliage.
+std::vector<cv::Rect> lay_out(AugmentConfig& augment, Random& random) {
+    const int side = augment.crop;
+    if (random.chance(augment.wide_view)) {
+        augment.scale = {0.18, 0.45};
+        const int half = side / 2;
+        return {{0, 0, half, half}, {half, 0, half, half}, {0, half, half, half}, {half, half, half, half}};
+    }
+    if (!random.chance(augment.mosaic)) return {{0, 0, side, side}};
+    const int cut = cvRound(side * random.uniform(0.35, 0.65));
+    if (random.chance(0.5)) return {{0, 0, cut, side}, {cut, 0, side - cut, side}};
+    return {{0, 0, side, cut}, {0, cut, side, side - cut}};
+}
+
+}  // namespace
+
+Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info, std::uint64_t number) {
+    const int side = config.augment.crop;
+    Batch batch{.crops = config.schedule.batch, .side = side, .cells = side / info.encoding.stride, .classes = info.class_count()};
+    const int maps = info.encoding.channels(batch.classes) - batch.classes;
+    const auto pixels = static_cast<std::size_t>(side) * side;
+    const auto cells = static_cast<std::size_t>(batch.cells) * batch.cells;
+    batch.pixels.resize(batch.crops * pixels * 3);
+    batch.positive.resize(batch.crops * cells * batch.classes);
+    batch.negative.resize(batch.positive.size());
+    batch.values.resize(batch.crops * cells * maps);
+    batch.weights.resize(batch.values.size());
+
+    const auto seed = static_cast<std::uint64_t>(config.seed);
+    const std::uint64_t first = number * batch.crops;
+    const std::vector<std::size_t> chosen = photos_for(first, batch.crops, photos.size(), seed);
+    for_each_index(chosen.size(), [&](std::size_t i) {
+        Random random({seed, crop_view, first + i});
+        const cv::Mat crop(side, side, CV_8UC3, &batch.pixels[i * pixels * 3]);
+        std::vector<CropObject> objects;
+        std::size_t photo = chosen[i];
+        AugmentConfig augment = config.augment;
+        for (const cv::Rect& part : lay_out(augment, random)) {
+            const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random, crop(part), part.tl());
+            objects.insert(objects.end(), seen.begin(), seen.end());
+            photo = random.index(photos.size());
+        }
+        cv::cvtColor(crop, crop, cv::COLOR_BGR2RGB);
+        const auto view = [&](std::vector<float>& all, int channels) {
+            return cv::Mat(batch.cells, batch.cells, CV_32FC(channels), &all[i * cells * channels]);
+        };
+        Targets targets{view(batch.positive, batch.classes), view(batch.negative, batch.classes), view(batch.values, maps), view(batch.weights, maps)};
+        draw_targets(std::move(objects), info.encoding, config.loss, targets);
+    });
+    return batch;
+}
+
+}  // namespace circledet

@@ -1,0 +1,73 @@
+#include "train/starting_point.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "data/files.hpp"
+#include "network/architecture.hpp"
+#include "network/safetensors.hpp"
+#include "train/training_set.hpp"
+
+namespace circledet {
+namespace {
+
+/// Whether the options pick a network, or leave that to the starting model.
+bool names_network(const TrainOptions& options, const Config& config) {
+    return options.config == "nano" || config.network != load_config("nano").network;
+}
+
+/// The stored model to start from, if there is one.
+std::optional<Model> stored_model(const TrainOptions& options, const Config& config) {
+    if (options.from == "scratch" || (options.from.empty() && !options.backbone.empty())) return std::nullopt;
+    if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
+    const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
+    Model model = read_float_model(file);
+    const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
+    if (network == config.network || !names_network(options, config)) return model;
+    if (options.from.empty()) return std::nullopt;
+    throw Error(fmt::format("{}: this model has another network ({}) than the config asks for; leave --config out to "
+                            "keep the model's", file.string(), network.backbone));
+}
+
+}  // namespace
+
+Config requested_config(const TrainOptions& options) {
+    Config config = with_settings(load_config(options.config.empty() ? "nano" : options.config), options.settings);
+    set_budget(config.schedule, options.epochs, options.minutes);
+    return config;
+}
+
+StartingPoint starting_point(const TrainOptions& options, Config config, const std::vector<std::string>& classes,
+                             const std::vector<Photo>& photos) {
+    StartingPoint start;
+    Model& model = start.model;
+    if (std::optional<Model> stored = stored_model(options, config)) {
+        model = std::move(*stored);
+        config.network = parse_config(model.config).network;
+        change_classes(model, classes);
+        start.description = options.from.empty() ? "the shipped model" : options.from;
+    } else {
+        const int count = static_cast<int>(classes.size());
+        model.info = {.classes = classes, .encoding = config.network.encoding()};
+        model.network = build_network(config.network.backbone, config.network.attention, model.info.encoding, count);
+        model.weights = initial_weights(model.network, model.info.encoding, count, config.seed);
+        if (options.backbone.empty()) {
+            // These two protect features that were learned before.
+            config.schedule.backbone_rate = 1;
+            config.schedule.frozen_stages = 0;
+            start.description = "random weights";
+        } else {
+            load_backbone(model, options.backbone);
+            start.description = options.backbone.string();
+        }
+    }
+    if (config.size == 0) config.size = choose_working_size(photos);
+    config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
+    model.info.working_size = config.size;
+    model.config = to_text(config);
+    start.config = config;
+    return start;
+}
+
+}  // namespace circledet

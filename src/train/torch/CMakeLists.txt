@@ -1,0 +1,11 @@
+# The only code that includes LibTorch. It needs no other library.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Torch 2.5 REQUIRED)
+
+add_library(circledet_torch OBJECT cpu_kernels.cpp forward.cpp learner.cpp loops.cpp)
+circledet_compile(circledet_torch)
+set_target_properties(circledet_torch PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(circledet_torch PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(circledet_torch PRIVATE ${TORCH_LIBRARIES} OpenMP::OpenMP_CXX)
+set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=fast")

@@ -1,0 +1,86 @@
+#include "train/torch/forward.hpp"
+
+#include <optional>
+#include <vector>
+
+#include <ATen/ops/amax.h>
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/convolution.h>
+#include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/upsample_nearest2d.h>
+
+#include "circledet/error.hpp"
+#include "detect/model_info.hpp"
+#include "train/torch/cpu_kernels.hpp"
+
+namespace circledet {
+namespace {
+
+using TensorMap = std::map<std::string, at::Tensor>;
+
+at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& kernel, const std::optional<at::Tensor>& bias) {
+    const bool transposed = layer.op == Op::deconv;
+    if (!transposed && !bias && layer.groups == layer.channels && suits_cpu_kernels(x) && x.size(1) == layer.channels) {
+        return depthwise_convolution(x, kernel, layer.stride);
+    }
+    const int padding = transposed ? layer.stride / 2 : layer.kernel / 2;
+    return at::convolution(x, kernel.to(x.scalar_type()), bias ? std::optional(bias->to(x.scalar_type())) : std::nullopt,
+                           {layer.stride, layer.stride}, {padding, padding}, {1, 1}, transposed, {0, 0}, layer.groups);
+}
+
+at::Tensor activate(const Layer& layer, const at::Tensor& x) { return layer.relu ? x.relu_() : x; }
+
+at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorMap& weights, const ForwardMode& mode) {
+    const at::Tensor x = layer.head ? input.to(at::kFloat) : input;
+    const at::Tensor& kernel = weights.at(layer.name + ".weight");
+    if (layer.norm.empty()) {
+        return activate(layer, convolve(layer, x, kernel, layer.bias ? std::optional(weights.at(layer.name + ".bias")) : std::nullopt));
+    }
+    const BatchNorm norm{weights.at(layer.norm + ".weight"), weights.at(layer.norm + ".bias"),
+                         weights.at(layer.norm + ".running_mean"), weights.at(layer.norm + ".running_var")};
+    if (!mode.training || is_frozen(layer, mode.frozen_stages)) {
+        // Fixed statistics fold into the kernel, which saves a pass over the activations.
+        const at::Tensor scale = norm.gain.mul(norm.variance.add(batch_norm_epsilon).rsqrt());
+        return activate(layer, convolve(layer, x, kernel.mul(scale.view({-1, 1, 1, 1})), norm.bias.sub(norm.mean.mul(scale))));
+    }
+    const at::Tensor y = convolve(layer, x, kernel, std::nullopt);
+    if (suits_cpu_kernels(y)) return batch_norm_relu(y, norm, layer.relu);
+    return activate(layer, at::batch_norm(y, norm.gain, norm.bias, norm.mean, norm.variance, true, batch_norm_momentum,
+                                          batch_norm_epsilon, true));
+}
+
+at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, const TensorMap& weights, const ForwardMode& mode) {
+    switch (layer.op) {
+        case Op::input: break;
+        case Op::conv:
+        case Op::deconv: return conv_layer(layer, in[0], weights, mode);
+        case Op::upsample: return at::upsample_nearest2d(in[0], {in[0].size(2) * layer.stride, in[0].size(3) * layer.stride});
+        case Op::max_pool: return at::max_pool2d(in[0], layer.kernel, layer.stride, (layer.kernel - 1) / 2);
+        case Op::add: return activate(layer, in[0].add(in[1]));
+        case Op::multiply: return in[0].mul(in[1]);
+        case Op::concat: return at::cat(in, 1);
+        case Op::sigmoid: return in[0].sigmoid();
+        case Op::global_mean: return in[0].mean({2, 3}, true);
+        case Op::global_max: return at::max_pool2d(in[0], {in[0].size(2), in[0].size(3)});
+        case Op::channel_mean: return in[0].mean(1, true);
+        case Op::channel_max: return std::get<0>(in[0].max(1, true));
+    }
+    throw Error("unknown kind of layer");
+}
+
+}  // namespace
+
+at::Tensor forward(const Network& network, const TensorMap& weights, const at::Tensor& images, const ForwardMode& mode) {
+    // The permutation makes the images channels-last, and every layer keeps that layout.
+    std::vector<at::Tensor> values{images.permute({0, 3, 1, 2}).to(mode.precision).sub_(pad_value).mul_(1 / pixel_scale)};
+    for (std::size_t i = 1; i < network.size(); ++i) {
+        std::vector<at::Tensor> inputs;
+        inputs.reserve(network[i].inputs.size());
+        for (const int input : network[i].inputs) inputs.push_back(values[input]);
+        values.push_back(run_layer(network[i], inputs, weights, mode));
+    }
+    return values.back();
+}
+
+}  // namespace circledet

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "network/network.hpp"
+#include "train/batch.hpp"
+
+// The one door to LibTorch. Only plain data passes through it.
+
+namespace circledet {
+
+struct LearnerOptions {
+    double focal_alpha = 2;
+    double weight_decay = 0;   ///< Decoupled, on kernels only.
+    double averaging = 0;      ///< The decay of the moving average of the weights.
+    double backbone_rate = 1;  ///< The backbone's share of the learning rate.
+    int frozen_stages = 0;     ///< Backbone stages up to this one do not learn.
+    bool allow_bf16 = false;   ///< Used only where the hardware has it.
+    bool cuda = false;
+    int threads = 0;
+};
+
+struct Loss {
+    float heatmap = 0;
+    float circle = 0;
+};
+
+/// Throws Error unless LibTorch can use a GPU.
+void require_cuda();
+
+/// A network's weights, and the AdamW optimiser that moves them.
+class Learner {
+public:
+    Learner(const Network& network, const Weights& weights, const LearnerOptions& options);
+    Learner(const Learner&) = delete;
+    Learner& operator=(const Learner&) = delete;
+    ~Learner();
+
+    /// The forward and backward pass.
+    Loss compute_gradient(const Batch& batch);
+    /// Hands the gradient and the batch norms' statistics to `average`, and keeps what it makes of them.
+    void average_across(const std::function<void(std::span<float>)>& average);
+    [[nodiscard]] bool gradient_is_finite() const;
+    /// `step` counts from 1.
+    void update(double learning_rate, std::int64_t step);
+
+    /// The output maps, one after the other, for an image of interleaved RGB, as in detection.
+    [[nodiscard]] std::vector<float> predict(std::span<const std::uint8_t> pixels, int width, int height) const;
+
+    [[nodiscard]] Weights weights() const;
+    [[nodiscard]] Weights averaged_weights() const;
+    [[nodiscard]] Weights gradient() const;
+    /// What a resumed run needs beside weights().
+    [[nodiscard]] Weights state() const;
+    void restore(const Weights& state);
+
+    [[nodiscard]] bool uses_bf16() const;
+
+private:
+    struct Tensors;
+    std::unique_ptr<Tensors> tensors_;
+};
+
+}  // namespace circledet
