@@ -1,0 +1,36 @@
+find_package(CLI11 2.4 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(indicators REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_library(circledet_cli STATIC command.cpp progress_bar.cpp)
+circledet_compile(circledet_cli)
+target_link_libraries(circledet_cli PUBLIC circledet::circledet CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+                      PRIVATE indicators::indicators)
+# Reading the arguments takes no time worth optimising, and compiling its parser does.
+target_compile_options(circledet_cli PUBLIC -O1)
+
+add_custom_target(commands)
+function(circledet_command name)
+  add_executable(circledet-${name} ${name}.cpp ${ARGN})
+  circledet_compile(circledet-${name})
+  target_link_libraries(circledet-${name} PRIVATE circledet_cli)
+  add_dependencies(commands circledet-${name})
+endfunction()
+
+circledet_command(data)
+circledet_command(detect)
+circledet_command(eval)
+circledet_command(export)
+
+if(CIRCLEDET_TRAIN)
+  circledet_command(train mpi_cluster.cpp)
+  target_link_libraries(circledet-train PRIVATE circledet::train)
+  if(CIRCLEDET_MPI)
+    find_package(MPI COMPONENTS C)
+  endif()
+  if(MPI_C_FOUND)
+    target_link_libraries(circledet-train PRIVATE MPI::MPI_C)
+    target_compile_definitions(circledet-train PRIVATE CIRCLEDET_WITH_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  endif()
+endif()

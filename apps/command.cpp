@@ -1,0 +1,114 @@
+#include "command.hpp"
+
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include <fmt/format.h>
+#include <opencv2/core/utility.hpp>
+#include <opencv2/core/utils/logger.hpp>
+
+#include "circledet/version.hpp"
+#include "detect/model_info.hpp"
+
+namespace circledet::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupt_seen = 0;
+
+extern "C" void note_interrupt(int signal) {
+    interrupt_seen = 1;
+    static_cast<void>(std::signal(signal, SIG_DFL));
+}
+
+}  // namespace
+
+int run(int argc, char** argv, const char* name, const std::function<Action(CLI::App&)>& define) {
+    try {
+        CLI::App app("", name);
+        app.set_version_flag("--version", fmt::format("{} {}", name, version));
+        app.get_formatter()->enable_footer_formatting(false);
+        const Action action = define(app);
+        try {
+            app.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return app.exit(error) == 0 ? done : wrong_usage;
+        }
+        // The library's own errors name the cause.
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+        // A file that outgrows its limit is then a failed write, with a message.
+        static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+        return action();
+    } catch (const std::exception& error) {
+        say(fmt::format("{}: {}", name, error.what()));
+        return failed;
+    }
+}
+
+void say(const std::string& message) { static_cast<void>(std::fputs((message + "\n").c_str(), stderr)); }
+
+void print(const std::string& text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw Error("cannot write to standard output");
+    }
+}
+
+void catch_interrupts() {
+    for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, note_interrupt));
+}
+
+bool interrupted() { return interrupt_seen != 0; }
+
+void add_threads_flag(CLI::App& app, int& threads) {
+    app.add_option("--threads", threads, "The most threads to compute on (default: one a core)")->check(CLI::Range(1, 1024));
+}
+
+int use_threads(int threads) {
+    if (threads > 0) cv::setNumThreads(threads);
+    return threads > 0 ? threads : cv::getNumberOfCPUs();
+}
+
+void add_device_flag(CLI::App& app, Device& device) {
+    app.add_option_function<std::string>(
+           "--device", [&device](const std::string& name) { device = name == "cuda" ? Device::cuda : Device::cpu; },
+           "Where the network runs (default: cpu)")
+        ->check(CLI::IsMember({"cpu", "cuda"}));
+}
+
+void add_size_flags(CLI::App& app, DetectOptions& options) {
+    app.add_option("--size", options.size,
+                   "The longer side, in pixels, at which the network sees a photo (default: the model's); with "
+                   "--tile, the side of a tile")
+        ->check(CLI::Range(min_working_size, max_working_size));
+    app.add_flag("--tile", options.tile, "Search at full resolution, in overlapping tiles");
+}
+
+void add_images_flag(CLI::App& app, ReadOptions& options) {
+    app.add_option("--images", options.images, "Where the photos are, if not beside the labels")->type_name("DIR");
+}
+
+void add_class_flags(CLI::App& app, ReadOptions& options) {
+    CLI::Option* single = app.add_option("--single-class", options.single_class, "Fold all classes into this one");
+    single->type_name("NAME");
+    app.add_option("--class-from", options.class_from, "Make classes of this attribute's values")
+        ->type_name("ATTRIBUTE")->excludes(single);
+}
+
+Dataset read_sets(const std::vector<std::filesystem::path>& sets, const ReadOptions& options) {
+    constexpr int most_of_a_kind = 10;
+    std::vector<Dataset> parts;
+    parts.reserve(sets.size());
+    for (const std::filesystem::path& set : sets) parts.push_back(read_dataset(set, options));
+    Dataset dataset = merge(std::move(parts));
+    std::map<std::string, int> counts;
+    for (const Problem& problem : dataset.problems) {
+        if (++counts[problem.kind] <= most_of_a_kind) say(fmt::format("{}: {}", problem.file.string(), problem.message));
+    }
+    for (const auto& [kind, count] : counts) {
+        if (count <= most_of_a_kind) continue;
+        say(fmt::format("and {} more of the kind {}; circledet-data check lists them all", count - most_of_a_kind, kind));
+    }
+    return dataset;
+}
+
+}  // namespace circledet::cli
