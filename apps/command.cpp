@@ -45,7 +45,9 @@ int run(int argc, char** argv, const char* name, const std::function<Action(CLI:
     }
 }
 
-void say(const std::string& message) { static_cast<void>(std::fputs((message + "\n").c_str(), stderr)); }
+void say(const std::string& message) {
+    static_cast<void>(std::fputs((message + "\n").c_str(), stderr));
+}
 
 void print(const std::string& text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -57,10 +59,13 @@ void catch_interrupts() {
     for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, note_interrupt));
 }
 
-bool interrupted() { return interrupt_seen != 0; }
+bool interrupted() {
+    return interrupt_seen != 0;
+}
 
 void add_threads_flag(CLI::App& app, int& threads) {
-    app.add_option("--threads", threads, "The most threads to compute on (default: one a core)")->check(CLI::Range(1, 1024));
+    app.add_option("--threads", threads, "The most threads to compute on (default: one a core)")
+        ->check(CLI::Range(1, 1024));
 }
 
 int use_threads(int threads) {
@@ -70,28 +75,33 @@ int use_threads(int threads) {
 
 void add_device_flag(CLI::App& app, Device& device) {
     app.add_option_function<std::string>(
-           "--device", [&device](const std::string& name) { device = name == "cuda" ? Device::cuda : Device::cpu; },
+           "--device",
+           [&device](const std::string& name) { device = name == "cuda" ? Device::cuda : Device::cpu; },
            "Where the network runs (default: cpu)")
         ->check(CLI::IsMember({"cpu", "cuda"}));
 }
 
 void add_size_flags(CLI::App& app, DetectOptions& options) {
-    app.add_option("--size", options.size,
-                   "The longer side, in pixels, at which the network sees a photo (default: the model's); with "
-                   "--tile, the side of a tile")
+    app.add_option(
+           "--size", options.size,
+           "The longer side, in pixels, at which the network sees a photo (default: the model's); with "
+           "--tile, the side of a tile")
         ->check(CLI::Range(min_working_size, max_working_size));
     app.add_flag("--tile", options.tile, "Search at full resolution, in overlapping tiles");
 }
 
 void add_images_flag(CLI::App& app, ReadOptions& options) {
-    app.add_option("--images", options.images, "Where the photos are, if not beside the labels")->type_name("DIR");
+    app.add_option("--images", options.images, "Where the photos are, if not beside the labels")
+        ->type_name("DIR");
 }
 
 void add_class_flags(CLI::App& app, ReadOptions& options) {
-    CLI::Option* single = app.add_option("--single-class", options.single_class, "Fold all classes into this one");
+    CLI::Option* single =
+        app.add_option("--single-class", options.single_class, "Fold all classes into this one");
     single->type_name("NAME");
     app.add_option("--class-from", options.class_from, "Make classes of this attribute's values")
-        ->type_name("ATTRIBUTE")->excludes(single);
+        ->type_name("ATTRIBUTE")
+        ->excludes(single);
 }
 
 Dataset read_sets(const std::vector<std::filesystem::path>& sets, const ReadOptions& options) {
@@ -102,11 +112,13 @@ Dataset read_sets(const std::vector<std::filesystem::path>& sets, const ReadOpti
     Dataset dataset = merge(std::move(parts));
     std::map<std::string, int> counts;
     for (const Problem& problem : dataset.problems) {
-        if (++counts[problem.kind] <= most_of_a_kind) say(fmt::format("{}: {}", problem.file.string(), problem.message));
+        if (++counts[problem.kind] <= most_of_a_kind)
+            say(fmt::format("{}: {}", problem.file.string(), problem.message));
     }
     for (const auto& [kind, count] : counts) {
         if (count <= most_of_a_kind) continue;
-        say(fmt::format("and {} more of the kind {}; circledet-data check lists them all", count - most_of_a_kind, kind));
+        say(fmt::format("and {} more of the kind {}; circledet-data check lists them all",
+                        count - most_of_a_kind, kind));
     }
     return dataset;
 }

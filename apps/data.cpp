@@ -68,11 +68,16 @@ int check(const Arguments& arguments) {
         for (std::size_t i = 0; i < column.size(); ++i) counts[i + 1].push_back(std::to_string(column[i]));
     }
     Table sizes{{"Pixels", "least", "median", "most"}};
-    for (const auto& [name, spread] : {std::pair{"photo width", report.width}, {"photo height", report.height}, {"object diameter", report.diameter}}) {
-        sizes.push_back({name, fmt::format("{:.0f}", spread.least), fmt::format("{:.0f}", spread.median), fmt::format("{:.0f}", spread.most)});
+    for (const auto& [name, spread] : {std::pair{"photo width", report.width},
+                                       {"photo height", report.height},
+                                       {"object diameter", report.diameter}}) {
+        sizes.push_back({name, fmt::format("{:.0f}", spread.least), fmt::format("{:.0f}", spread.median),
+                         fmt::format("{:.0f}", spread.most)});
     }
-    print(fmt::format("{}\n{}\n{}\n", to_plain_text(counts), to_plain_text(sizes), counted(report.problems.size(), "problem")));
-    for (const auto& [kind, file, message] : report.problems) print(fmt::format("{}: {} [{}]\n", file.string(), message, kind));
+    print(fmt::format("{}\n{}\n{}\n", to_plain_text(counts), to_plain_text(sizes),
+                      counted(report.problems.size(), "problem")));
+    for (const auto& [kind, file, message] : report.problems)
+        print(fmt::format("{}: {} [{}]\n", file.string(), message, kind));
     return status;
 }
 
@@ -80,32 +85,43 @@ int write_copy(const Dataset& dataset, const Arguments& arguments) {
     WriteSummary summary{.remarks = write_dataset(dataset, arguments.format_or_coco(), arguments.out)};
     summary.written = std::ranges::count_if(dataset.photos, &Photo::readable);
     if (const std::size_t absent = dataset.photos.size() - summary.written; absent > 0) {
-        summary.remarks.push_back(fmt::format("wrote only the labels of {} that could not be read", counted(absent, "photo")));
+        summary.remarks.push_back(
+            fmt::format("wrote only the labels of {} that could not be read", counted(absent, "photo")));
     }
     return finish(summary, arguments);
 }
 
-int convert(const Arguments& arguments) { return write_copy(arguments.dataset(), arguments); }
+int convert(const Arguments& arguments) {
+    return write_copy(arguments.dataset(), arguments);
+}
 
 int split(const Arguments& arguments) {
     require_empty_folder(arguments.out);
     Dataset dataset = arguments.dataset();
     for (const std::string& remark : assign_splits(dataset.photos, arguments.split)) say(remark);
     std::erase_if(dataset.photos, [](const Photo& photo) { return photo.split.empty(); });
-    for (const auto& [name, photos] : by_split(dataset)) say(fmt::format("{}: {}", name, counted(photos.size(), "photo")));
+    for (const auto& [name, photos] : by_split(dataset))
+        say(fmt::format("{}: {}", name, counted(photos.size(), "photo")));
     return write_copy(dataset, arguments);
 }
 
 int tile(const Arguments& arguments) {
-    return finish(tile_dataset(arguments.dataset(), arguments.tile, arguments.format_or_coco(), arguments.out), arguments);
+    return finish(
+        tile_dataset(arguments.dataset(), arguments.tile, arguments.format_or_coco(), arguments.out),
+        arguments);
 }
 
-int frames(const Arguments& arguments) { return finish(extract_frames(arguments.videos, arguments.every, arguments.out), arguments); }
+int frames(const Arguments& arguments) {
+    return finish(extract_frames(arguments.videos, arguments.every, arguments.out), arguments);
+}
 
-int draw(const Arguments& arguments) { return finish(draw_dataset(arguments.dataset(), arguments.out), arguments); }
+int draw(const Arguments& arguments) {
+    return finish(draw_dataset(arguments.dataset(), arguments.out), arguments);
+}
 
 int scenes(const Arguments& arguments) {
-    write_scenes(arguments.scene, arguments.count, arguments.split.seed, arguments.format_or_coco(), arguments.out);
+    write_scenes(arguments.scene, arguments.count, arguments.split.seed, arguments.format_or_coco(),
+                 arguments.out);
     return finish({.written = static_cast<std::size_t>(arguments.count)}, arguments);
 }
 
@@ -115,17 +131,22 @@ public:
     explicit Commands(CLI::App& app) : app_(&app) {}
 
     /// `flags` says which of the shared ones it takes: s for the set, o for --out, and t for --to.
-    CLI::App& add(const char* name, const char* help, std::string_view flags, int (*action)(const Arguments&)) {
+    CLI::App& add(const char* name, const char* help, std::string_view flags,
+                  int (*action)(const Arguments&)) {
         CLI::App& command = *app_->add_subcommand(name, help);
         actions_[name] = action;
         if (mentions(flags, "s")) {
-            command.add_option("set", arguments.set, "A folder or label file, in any supported format")->type_name("SET")->required();
+            command.add_option("set", arguments.set, "A folder or label file, in any supported format")
+                ->type_name("SET")
+                ->required();
             add_images_flag(command, arguments.read);
             add_class_flags(command, arguments.read);
         }
-        if (mentions(flags, "o")) command.add_option("--out", arguments.out, "A new or empty folder")->type_name("DIR")->required();
+        if (mentions(flags, "o"))
+            command.add_option("--out", arguments.out, "A new or empty folder")->type_name("DIR")->required();
         if (mentions(flags, "t")) {
-            command.add_option("--to", arguments.format, "The format to write (default: coco)")->check(CLI::IsMember(writable_formats()));
+            command.add_option("--to", arguments.format, "The format to write (default: coco)")
+                ->check(CLI::IsMember(writable_formats()));
         }
         add_threads_flag(command, arguments.threads);
         return command;
@@ -146,8 +167,11 @@ private:
 Action define(CLI::App& app) {
     const auto commands = std::make_shared<Commands>(app);
     Arguments& a = commands->arguments;
-    app.description("Checks, converts and prepares labelled photos. It never changes its input.")->footer(examples)->require_subcommand(1);
-    const auto option = [](CLI::App& command, const char* name, auto& value, const char* help, double low, double high) {
+    app.description("Checks, converts and prepares labelled photos. It never changes its input.")
+        ->footer(examples)
+        ->require_subcommand(1);
+    const auto option = [](CLI::App& command, const char* name, auto& value, const char* help, double low,
+                           double high) {
         command.add_option(name, value, help)->check(CLI::Range(low, high))->capture_default_str();
     };
 
@@ -155,14 +179,18 @@ Action define(CLI::App& app) {
     checking.add_flag("--json", a.json, "Print JSON");
     checking.add_flag("--strict", a.strict, "Exit with status 1 if there is any problem");
 
-    commands->add("convert", "Write a set, or detect's JSON Lines, in another format", "sot", convert).get_option("--to")->required();
+    commands->add("convert", "Write a set, or detect's JSON Lines, in another format", "sot", convert)
+        .get_option("--to")
+        ->required();
 
-    CLI::App& splitting = commands->add("split", "Make new splits that keep related photos together", "sot", split);
+    CLI::App& splitting =
+        commands->add("split", "Make new splits that keep related photos together", "sot", split);
     option(splitting, "--val", a.split.val, "The share for validation", 0, 0.9);
     option(splitting, "--test", a.split.test, "The share for testing", 0, 0.9);
     option(splitting, "--seed", a.split.seed, "Another seed gives another split", 0, 1e9);
 
-    CLI::App& tiling = commands->add("tile", "Cut photos into overlapping tiles, with their labels", "sot", tile);
+    CLI::App& tiling =
+        commands->add("tile", "Cut photos into overlapping tiles, with their labels", "sot", tile);
     option(tiling, "--size", a.tile.size, "A tile's side in pixels", 32, 1e5);
     option(tiling, "--overlap", a.tile.overlap, "The least overlap, as a share of a tile", 0, 0.9);
 
@@ -184,4 +212,6 @@ Action define(CLI::App& app) {
 }  // namespace
 }  // namespace circledet::cli
 
-int main(int argc, char** argv) { return circledet::cli::run(argc, argv, "circledet-data", circledet::cli::define); }
+int main(int argc, char** argv) {
+    return circledet::cli::run(argc, argv, "circledet-data", circledet::cli::define);
+}

@@ -41,7 +41,8 @@ int run_detection(Arguments& arguments) {
 
     ProgressBar bar;
     options.on_result = [&bar](const ImageResult& result) {
-        if (result.frame) catch_interrupts();  // Ctrl-C is how a camera's run ends, and its video must be closed.
+        if (result.frame)
+            catch_interrupts();  // Ctrl-C is how a camera's run ends, and its video must be closed.
         if (isatty(STDOUT_FILENO) != 0) bar.clear();
         print(to_json_line(result) + "\n");
         return !interrupted();
@@ -50,8 +51,10 @@ int run_detection(Arguments& arguments) {
         bar.clear();
         say(message);
     };
-    if (isatty(STDERR_FILENO) != 0) options.on_progress = [&bar](std::size_t count, std::size_t total) { bar.show(count, total); };
-    const PipelineSummary summary = detect_all(arguments.model.empty() ? shipped_model() : arguments.model, arguments.inputs, options);
+    if (isatty(STDERR_FILENO) != 0)
+        options.on_progress = [&bar](std::size_t count, std::size_t total) { bar.show(count, total); };
+    const PipelineSummary summary =
+        detect_all(arguments.model.empty() ? shipped_model() : arguments.model, arguments.inputs, options);
     bar.clear();
 
     std::string line = counted(summary.images, "image") + (options.track ? "; distinct fruit:" : ":");
@@ -64,23 +67,43 @@ int run_detection(Arguments& arguments) {
 Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     PipelineOptions& options = arguments->pipeline;
-    app.description("Finds round objects in photos and video, and prints a line of JSON for each image.")->footer(examples);
-    app.add_option("inputs", arguments->inputs, "Photos, folders, videos, camera:N, or - for paths on standard input")->type_name("INPUT")->required();
-    app.add_option("--model", arguments->model, "The model (default: the shipped tomato model)")->type_name("MODEL");
-    app.add_option("--threshold", options.detect.threshold, "The lowest score to report (default: the model's)")->check(CLI::Range(0.0, 1.0));
+    app.description("Finds round objects in photos and video, and prints a line of JSON for each image.")
+        ->footer(examples);
+    app.add_option("inputs", arguments->inputs,
+                   "Photos, folders, videos, camera:N, or - for paths on standard input")
+        ->type_name("INPUT")
+        ->required();
+    app.add_option("--model", arguments->model, "The model (default: the shipped tomato model)")
+        ->type_name("MODEL");
+    app.add_option("--threshold", options.detect.threshold,
+                   "The lowest score to report (default: the model's)")
+        ->check(CLI::Range(0.0, 1.0));
     add_size_flags(app, options.detect);
-    app.add_option("--min-radius", options.detect.min_radius, "Leave out smaller fruit, in the photo's pixels")->check(CLI::NonNegativeNumber);
+    app.add_option("--min-radius", options.detect.min_radius,
+                   "Leave out smaller fruit, in the photo's pixels")
+        ->check(CLI::NonNegativeNumber);
     app.add_flag("--track", options.track, "Give each fruit a lasting id, and count distinct fruit");
 
-    CLI::Option* out = app.add_option("--out", options.out, "Also write overlays, fruit.csv and counts.csv here")->type_name("DIR");
+    CLI::Option* out =
+        app.add_option("--out", options.out, "Also write overlays, fruit.csv and counts.csv here")
+            ->type_name("DIR");
     app.add_flag("--no-overlays", arguments->no_overlays, "Write only the CSV files");
     app.add_flag("--heatmap", options.heatmaps, "Also save the heatmap over each image")->needs(out);
 
-    CLI::Option* depth = app.add_option("--depth", arguments->depth.folder, "16-bit PNGs named like the photos, for position and size");
+    CLI::Option* depth = app.add_option("--depth", arguments->depth.folder,
+                                        "16-bit PNGs named like the photos, for position and size");
     depth->type_name("DIR")->check(CLI::ExistingDirectory.description(""));
-    depth->needs(app.add_option("--intrinsics", arguments->intrinsics, "The camera's calibration")->type_name("FILE")->needs(depth));
-    app.add_option("--depth-scale", arguments->depth.mm_per_unit, "Millimetres for each unit of depth (default: 1)")->check(CLI::PositiveNumber)->needs(depth);
-    app.add_option("--max-depth", arguments->depth.max_depth_mm, "Leave out fruit beyond this many millimetres")->check(CLI::Range(50.0, 1e6))->needs(depth);
+    depth->needs(app.add_option("--intrinsics", arguments->intrinsics, "The camera's calibration")
+                     ->type_name("FILE")
+                     ->needs(depth));
+    app.add_option("--depth-scale", arguments->depth.mm_per_unit,
+                   "Millimetres for each unit of depth (default: 1)")
+        ->check(CLI::PositiveNumber)
+        ->needs(depth);
+    app.add_option("--max-depth", arguments->depth.max_depth_mm,
+                   "Leave out fruit beyond this many millimetres")
+        ->check(CLI::Range(50.0, 1e6))
+        ->needs(depth);
     add_device_flag(app, options.load.device);
     add_threads_flag(app, options.load.threads);
     return [arguments] { return run_detection(*arguments); };
@@ -89,4 +112,6 @@ Action define(CLI::App& app) {
 }  // namespace
 }  // namespace circledet::cli
 
-int main(int argc, char** argv) { return circledet::cli::run(argc, argv, "circledet-detect", circledet::cli::define); }
+int main(int argc, char** argv) {
+    return circledet::cli::run(argc, argv, "circledet-detect", circledet::cli::define);
+}

@@ -42,19 +42,35 @@ int run_evaluation(Arguments& arguments) {
 Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     EvalOptions& options = arguments->eval;
-    app.description("Scores models and other detectors' results on labelled photos, and writes a report.")->footer(examples);
-    app.add_option("--data", arguments->sets, "A folder or label file, in any supported format")->type_name("SET")->required();
-    app.add_option("--out", arguments->out, "The folder for report.html and metrics.json")->type_name("DIR")->required();
+    app.description("Scores models and other detectors' results on labelled photos, and writes a report.")
+        ->footer(examples);
+    app.add_option("--data", arguments->sets, "A folder or label file, in any supported format")
+        ->type_name("SET")
+        ->required();
+    app.add_option("--out", arguments->out, "The folder for report.html and metrics.json")
+        ->type_name("DIR")
+        ->required();
     app.add_option("--split", options.split, "The photos to score (default: test, or else val, or else all)")
         ->check(CLI::IsMember({"train", "val", "test", "all"}));
     app.add_option("--model", options.models, "Models to run (default: the shipped one)")->type_name("MODEL");
-    app.add_option("--detections", options.detections, "JSON Lines or COCO results to score")->type_name("FILE");
-    app.add_option("--val-detections", options.val_detections, "For each of those, its results on the val split")->type_name("FILE");
-    app.add_option("--threshold", options.threshold, "The lowest score that counts (default: the best on val)")->check(CLI::Range(0.0, 1.0));
-    app.add_option("--precision", options.wanted_precision, "Also find the threshold that gives this precision on val")
-        ->check(CLI::Range(0.0, 1.0))->capture_default_str();
-    app.add_option("--iou", arguments->iou, "The shapes to match by")->check(CLI::IsMember({"circle", "box"}))->capture_default_str();
-    app.add_option("--min-iou", options.rule.min_iou, "The IoU that a match needs")->check(CLI::Range(0.01, 1.0))->capture_default_str();
+    app.add_option("--detections", options.detections, "JSON Lines or COCO results to score")
+        ->type_name("FILE");
+    app.add_option("--val-detections", options.val_detections,
+                   "For each of those, its results on the val split")
+        ->type_name("FILE");
+    app.add_option("--threshold", options.threshold,
+                   "The lowest score that counts (default: the best on val)")
+        ->check(CLI::Range(0.0, 1.0));
+    app.add_option("--precision", options.wanted_precision,
+                   "Also find the threshold that gives this precision on val")
+        ->check(CLI::Range(0.0, 1.0))
+        ->capture_default_str();
+    app.add_option("--iou", arguments->iou, "The shapes to match by")
+        ->check(CLI::IsMember({"circle", "box"}))
+        ->capture_default_str();
+    app.add_option("--min-iou", options.rule.min_iou, "The IoU that a match needs")
+        ->check(CLI::Range(0.01, 1.0))
+        ->capture_default_str();
     app.add_flag("--any-class", options.rule.any_class, "Score regardless of class");
     add_class_flags(app, arguments->read);
     add_images_flag(app, arguments->read);
@@ -67,4 +83,6 @@ Action define(CLI::App& app) {
 }  // namespace
 }  // namespace circledet::cli
 
-int main(int argc, char** argv) { return circledet::cli::run(argc, argv, "circledet-eval", circledet::cli::define); }
+int main(int argc, char** argv) {
+    return circledet::cli::run(argc, argv, "circledet-eval", circledet::cli::define);
+}

@@ -26,8 +26,10 @@ struct Arguments {
 
 /// Calibration needs no labels, so a folder of nothing but photos will do.
 Dataset read_photos(const Arguments& arguments) {
-    const std::vector<fs::path> files = fs::is_directory(arguments.set) ? list_files(arguments.set) : std::vector<fs::path>{};
-    if (files.empty() || !std::ranges::all_of(files, is_photo_name)) return read_sets({arguments.set}, arguments.read);
+    const std::vector<fs::path> files =
+        fs::is_directory(arguments.set) ? list_files(arguments.set) : std::vector<fs::path>{};
+    if (files.empty() || !std::ranges::all_of(files, is_photo_name))
+        return read_sets({arguments.set}, arguments.read);
     Dataset dataset;
     for (const fs::path& file : files) dataset.photos.push_back({.file = file, .readable = true});
     return dataset;
@@ -38,21 +40,30 @@ int run_export(Arguments& arguments) {
     const fs::path model = arguments.model.empty() ? shipped_model() : arguments.model;
     const QuantiseSummary summary = quantise(model, read_photos(arguments), arguments.out, arguments.load);
     const auto row = [](const char* name, const QuantisedFigures& figures, const fs::path& file) {
-        return std::vector<std::string>{name, percent(figures.ap50), percent(figures.f1), fmt::format("{:.1f}", figures.milliseconds_per_image),
-                                        fmt::format("{:.2f}", static_cast<double>(fs::file_size(file)) / 1e6)};
+        return std::vector<std::string>{
+            name, percent(figures.ap50), percent(figures.f1),
+            fmt::format("{:.1f}", figures.milliseconds_per_image),
+            fmt::format("{:.2f}", static_cast<double>(fs::file_size(file)) / 1e6)};
     };
-    print(fmt::format("Calibrated on {} photos. Scored on {} against {}, regardless of class.\n\n{}", summary.calibration_photos,
-                      summary.scored_photos, summary.scored_against,
-                      to_plain_text({{"", "AP50", "F1", "ms/photo", "MB"}, row("fp32", summary.before, model), row("int8", summary.after, arguments.out)})));
+    print(fmt::format("Calibrated on {} photos. Scored on {} against {}, regardless of class.\n\n{}",
+                      summary.calibration_photos, summary.scored_photos, summary.scored_against,
+                      to_plain_text({{"", "AP50", "F1", "ms/photo", "MB"},
+                                     row("fp32", summary.before, model),
+                                     row("int8", summary.after, arguments.out)})));
     return done;
 }
 
 Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
-    app.description("Writes a faster and smaller int8 copy of a model, and compares the two.")->footer(examples);
-    app.add_option("--model", arguments->model, "The model (default: the shipped tomato model)")->type_name("MODEL");
+    app.description("Writes a faster and smaller int8 copy of a model, and compares the two.")
+        ->footer(examples);
+    app.add_option("--model", arguments->model, "The model (default: the shipped tomato model)")
+        ->type_name("MODEL");
     app.add_flag("--int8", "Quantise to 8-bit integers")->required();
-    app.add_option("--data", arguments->set, "A labelled set, or a folder of photos, like those that it will see")->type_name("SET")->required();
+    app.add_option("--data", arguments->set,
+                   "A labelled set, or a folder of photos, like those that it will see")
+        ->type_name("SET")
+        ->required();
     app.add_option("--out", arguments->out, "The new model file")->type_name("MODEL")->required();
     add_images_flag(app, arguments->read);
     add_threads_flag(app, arguments->load.threads);
@@ -62,4 +73,6 @@ Action define(CLI::App& app) {
 }  // namespace
 }  // namespace circledet::cli
 
-int main(int argc, char** argv) { return circledet::cli::run(argc, argv, "circledet-export", circledet::cli::define); }
+int main(int argc, char** argv) {
+    return circledet::cli::run(argc, argv, "circledet-export", circledet::cli::define);
+}

@@ -27,7 +27,8 @@ Cluster join_cluster() {
     MPI_Comm_rank(MPI_COMM_WORLD, &cluster.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &cluster.size);
     cluster.average = [size = static_cast<float>(cluster.size)](std::span<float> values) {
-        MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM,
+                      MPI_COMM_WORLD);
         for (float& value : values) value /= size;
     };
     return cluster;
@@ -40,7 +41,8 @@ void leave_cluster() {
 #else
 
 Cluster join_cluster() {
-    if (launched()) throw Error("this build has no MPI; install Open MPI, and configure with -DCIRCLEDET_MPI=ON");
+    if (launched())
+        throw Error("this build has no MPI; install Open MPI, and configure with -DCIRCLEDET_MPI=ON");
     return {};
 }
 

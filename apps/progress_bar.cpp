@@ -19,13 +19,16 @@ ProgressBar::ProgressBar() {
                                                      option::Stream{std::cerr});
 }
 
-ProgressBar::~ProgressBar() { clear(); }
+ProgressBar::~ProgressBar() {
+    clear();
+}
 
 void ProgressBar::show(double done, double seconds_left, const std::string& status) {
     if (!bar_ || since_shown_.seconds() < 0.1) return;
     since_shown_.lap();
     const long long seconds = std::llround(seconds_left);
-    bar_->set_option(option::PostfixText{fmt::format("{}:{:02} left  {}", seconds / 60, seconds % 60, status)});
+    bar_->set_option(
+        option::PostfixText{fmt::format("{}:{:02} left  {}", seconds / 60, seconds % 60, status)});
     clear();
     // At 100 the bar would end its line, and could not be cleared.
     bar_->set_progress(static_cast<std::size_t>(std::clamp(100 * done, 0.0, 99.0)));

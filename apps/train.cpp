@@ -41,15 +41,18 @@ void show_progress(TrainOptions& options, ProgressBar& bar) {
     options.on_message = say;
     options.on_step = [&bar, shown = options.cluster.rank == 0](const TrainProgress& progress) {
         catch_interrupts();
-        if (shown) bar.show(progress.done, progress.seconds_left, fmt::format("epoch {}, loss {:.2f}", progress.epoch + 1, progress.loss));
+        if (shown)
+            bar.show(progress.done, progress.seconds_left,
+                     fmt::format("epoch {}, loss {:.2f}", progress.epoch + 1, progress.loss));
         return !interrupted();
     };
     options.on_epoch = [&bar](const EpochRecord& record) {
         if (!record.validation) return;
         bar.clear();
-        say(fmt::format("epoch {:>4}  {:5.1f} min  loss {:.3f}  val AP50 {:.1f}  AP {:.1f}  F1 {:.1f}{}", record.epoch,
-                        record.seconds / 60, record.heatmap_loss + record.circle_loss, 100 * record.validation->ap50,
-                        100 * record.validation->ap, 100 * record.validation->f1, record.best ? "  saved" : ""));
+        say(fmt::format("epoch {:>4}  {:5.1f} min  loss {:.3f}  val AP50 {:.1f}  AP {:.1f}  F1 {:.1f}{}",
+                        record.epoch, record.seconds / 60, record.heatmap_loss + record.circle_loss,
+                        100 * record.validation->ap50, 100 * record.validation->ap,
+                        100 * record.validation->f1, record.best ? "  saved" : ""));
     };
 }
 
@@ -57,11 +60,13 @@ int report(const TrainSummary& summary) {
     const Validation& best = summary.validation;
     say(fmt::format("{} steps; {:.1f} crops a second; {:.1f}% of the time in the network", summary.steps,
                     summary.crops_per_second, 100 * summary.network_share));
-    print(fmt::format("{}: val AP50 {:.1f}, F1 {:.1f} at threshold {:.2f}\n", summary.model.string(), 100 * best.ap50,
-                      100 * best.f1, best.threshold));
+    print(fmt::format("{}: val AP50 {:.1f}, F1 {:.1f} at threshold {:.2f}\n", summary.model.string(),
+                      100 * best.ap50, 100 * best.f1, best.threshold));
     if (!summary.finished) say("stopped and saved; add --resume to go on");
-    if (summary.finished && best.f1 < 0.05) say("the model finds next to nothing: train longer, and look at the labels with circledet-data draw");
-    if (summary.unreadable_photos > 0) say(fmt::format("photos that could not be read: {}", summary.unreadable_photos));
+    if (summary.finished && best.f1 < 0.05)
+        say("the model finds next to nothing: train longer, and look at the labels with circledet-data draw");
+    if (summary.unreadable_photos > 0)
+        say(fmt::format("photos that could not be read: {}", summary.unreadable_photos));
     return summary.finished && summary.unreadable_photos == 0 ? done : failed;
 }
 
@@ -75,7 +80,8 @@ int run_training(Arguments& arguments) {
     show_progress(options, bar);
     const TrainSummary summary = train(dataset, options);
     bar.clear();
-    if (options.cluster.size > 1) say(fmt::format("rank {} ends with weights {}", options.cluster.rank, summary.weights_hash));
+    if (options.cluster.size > 1)
+        say(fmt::format("rank {} ends with weights {}", options.cluster.rank, summary.weights_hash));
     const int status = options.cluster.rank == 0 ? report(summary) : done;
     leave_cluster();
     return status;
@@ -85,24 +91,39 @@ Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     TrainOptions& options = arguments->train;
     app.description("Trains a detector of round objects on labelled photos.")->footer(examples);
-    app.add_option("--data", arguments->sets, "Folders or label files, in any supported format")->type_name("SET")->required();
-    app.add_option("--out", options.out, "The run's folder; the best model is RUN/model.onnx")->type_name("RUN")->required();
-    app.add_option("--config", options.config, "nano (default), mobile, small, tomatodet, or a JSON file")->type_name("NAME|FILE");
-    app.add_option("--set", options.settings, "Change a key of the config, as in schedule.batch=8")->type_name("KEY=VALUE");
-    app.add_option("--from", options.from, "The model to start from (default: the shipped one), or scratch")->type_name("MODEL");
-    app.add_option("--backbone", options.backbone, "Start from timm's weights for the config's backbone")->type_name("FILE");
-    CLI::Option* minutes = app.add_option("--minutes", options.minutes, "Train for this long (default: the config's budget)");
+    app.add_option("--data", arguments->sets, "Folders or label files, in any supported format")
+        ->type_name("SET")
+        ->required();
+    app.add_option("--out", options.out, "The run's folder; the best model is RUN/model.onnx")
+        ->type_name("RUN")
+        ->required();
+    app.add_option("--config", options.config, "nano (default), mobile, small, tomatodet, or a JSON file")
+        ->type_name("NAME|FILE");
+    app.add_option("--set", options.settings, "Change a key of the config, as in schedule.batch=8")
+        ->type_name("KEY=VALUE");
+    app.add_option("--from", options.from, "The model to start from (default: the shipped one), or scratch")
+        ->type_name("MODEL");
+    app.add_option("--backbone", options.backbone, "Start from timm's weights for the config's backbone")
+        ->type_name("FILE");
+    CLI::Option* minutes =
+        app.add_option("--minutes", options.minutes, "Train for this long (default: the config's budget)");
     minutes->check(CLI::Range(1e-6, 1e6));
-    app.add_option("--epochs", options.epochs, "Train for this many epochs")->check(CLI::Range(1, 1000000))->excludes(minutes);
+    app.add_option("--epochs", options.epochs, "Train for this many epochs")
+        ->check(CLI::Range(1, 1000000))
+        ->excludes(minutes);
     app.add_flag("--resume", options.resume, "Go on from the checkpoint in RUN");
     const auto setting = [&](const std::string& key, const std::string& help) {
-        app.add_option_function<int>("--" + key, [&options, key](int value) { options.settings.push_back(fmt::format("{}={}", key, value)); }, help);
+        app.add_option_function<int>(
+            "--" + key,
+            [&options, key](int value) { options.settings.push_back(fmt::format("{}={}", key, value)); },
+            help);
     };
     setting("seed", "Seeds the weights, the crops and any validation split (default: 0)");
     setting("size", "The longer side at which the network sees a photo (default: chosen from the labels)");
     add_images_flag(app, arguments->read);
     add_class_flags(app, arguments->read);
-    app.add_flag("--skip-unlabelled", options.skip_unlabelled, "Leave out photos without labels, which otherwise are background");
+    app.add_flag("--skip-unlabelled", options.skip_unlabelled,
+                 "Leave out photos without labels, which otherwise are background");
     add_device_flag(app, options.device);
     add_threads_flag(app, options.threads);
     return [arguments] { return run_training(*arguments); };
@@ -111,4 +132,6 @@ Action define(CLI::App& app) {
 }  // namespace
 }  // namespace circledet::cli
 
-int main(int argc, char** argv) { return circledet::cli::run(argc, argv, "circledet-train", circledet::cli::define); }
+int main(int argc, char** argv) {
+    return circledet::cli::run(argc, argv, "circledet-train", circledet::cli::define);
+}

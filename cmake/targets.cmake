@@ -8,17 +8,7 @@ foreach(folder configs data)
 endforeach()
 configure_file(cmake/version.hpp.in include/circledet/version.hpp)
 
-set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-
-# The settings that all of the project's own code is compiled with.
-function(circledet_compile target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  # Designated initialisers leave fields at their defaults on purpose.
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
-                                           $<$<BOOL:${CIRCLEDET_WERROR}>:-Werror>)
-endfunction()
+include(cmake/compile.cmake)
 
 # A library that users link as circledet::NAME. It is shared, so that its own dependencies stay private.
 function(circledet_library target name)

@@ -29,8 +29,8 @@ struct Photo {
     bool readable = false;       ///< Whether it was found, with a sound header.
     int width = 0;               ///< Zero if neither the photo nor its labels give a size.
     int height = 0;
-    std::string split;           ///< "train", "val" or "test"; empty if the set does not say.
-    std::string id;              ///< Its COCO image id, if it has one.
+    std::string split;  ///< "train", "val" or "test"; empty if the set does not say.
+    std::string id;     ///< Its COCO image id, if it has one.
     std::vector<Label> labels;
     Attributes attributes;
 };
@@ -48,7 +48,7 @@ struct Dataset {
     /// The set's own numbers for its classes: COCO's category ids or YOLO's indices. Empty if it has none.
     std::map<int, std::string> class_numbers;
     std::vector<Photo> photos;
-    std::vector<Problem> problems;     ///< What was left out or changed in reading.
+    std::vector<Problem> problems;  ///< What was left out or changed in reading.
 };
 
 struct ReadOptions {

@@ -32,9 +32,9 @@ struct Sphere {
 /// One depth image that is aligned to the colour image. Values are z, not range; 0 and NaN mean no reading.
 class DepthImage {
 public:
-    /// `depth` is CV_16UC1 or CV_32FC1, and is not copied. `mm_per_unit` is 1 for the usual 16-bit millimetres,
-    /// and 1000 for float metres. Throws Error if its size is not `photo`'s or the calibration's, or if its
-    /// median is not between 0.1 and 10 m, which points to a wrong scale.
+    /// `depth` is CV_16UC1 or CV_32FC1, and is not copied. `mm_per_unit` is 1 for the usual 16-bit
+    /// millimetres, and 1000 for float metres. Throws Error if its size is not `photo`'s or the
+    /// calibration's, or if its median is not between 0.1 and 10 m, which points to a wrong scale.
     DepthImage(cv::Mat depth, double mm_per_unit, const Intrinsics& camera, cv::Size photo);
 
     /// Fits a sphere to the depth in and around a detected circle. Leaves in front and holes do not move it.

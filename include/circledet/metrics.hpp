@@ -44,11 +44,11 @@ struct Counts {
 using Sweep = std::array<Counts, 101>;
 
 struct AveragePrecision {
-    double all_points = 0;   ///< At MatchRule::min_iou, as in both papers (TomatoDet, Eq. 19 and 20).
-    double points_11 = 0;    ///< The same, sampled as in Pascal VOC 2007.
-    double points_101 = 0;   ///< The same, sampled as in COCO.
-    double at_75 = 0;        ///< COCO's AP75.
-    double coco = 0;         ///< COCO's AP: the mean over IoU 0.5, 0.55, ... 0.95.
+    double all_points = 0;  ///< At MatchRule::min_iou, as in both papers (TomatoDet, Eq. 19 and 20).
+    double points_11 = 0;   ///< The same, sampled as in Pascal VOC 2007.
+    double points_101 = 0;  ///< The same, sampled as in COCO.
+    double at_75 = 0;       ///< COCO's AP75.
+    double coco = 0;        ///< COCO's AP: the mean over IoU 0.5, 0.55, ... 0.95.
 };
 
 struct CurvePoint {

@@ -25,8 +25,8 @@ struct TrackedDetection {
     int id = 0;  ///< From 1, and never used again.
 };
 
-/// Follows fruit that stands still while the camera moves, and counts each once. One for each video; its memory
-/// does not grow with the video's length.
+/// Follows fruit that stands still while the camera moves, and counts each once. One for each video; its
+/// memory does not grow with the video's length.
 class Tracker {
 public:
     explicit Tracker(const TrackOptions& options = {});
@@ -34,8 +34,8 @@ public:
     Tracker& operator=(Tracker&&) noexcept;
     ~Tracker();
 
-    /// Takes the next 8-bit frame, and its detections down to TrackOptions::weak_threshold(). Returns those that
-    /// start or continue a track, in the order given.
+    /// Takes the next 8-bit frame, and its detections down to TrackOptions::weak_threshold(). Returns those
+    /// that start or continue a track, in the order given.
     std::vector<TrackedDetection> update(const cv::Mat& frame, const std::vector<Detection>& detections);
 
     /// The number of distinct fruit so far, by class id. A fruit has the class that it scored most as.

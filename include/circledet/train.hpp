@@ -80,9 +80,10 @@ struct TrainSummary {
     bool finished = false;        ///< False if `on_step` ended the run.
     std::int64_t steps = 0;
     double crops_per_second = 0;  ///< Over all ranks, in this call.
-    double network_share = 0;     ///< The share of this call's training time spent in forward and backward passes.
-    int unreadable_photos = 0;    ///< Each was named through `on_message`, and left out.
-    std::string weights_hash;     ///< Of this rank's last weights.
+    double network_share =
+        0;  ///< The share of this call's training time spent in forward and backward passes.
+    int unreadable_photos = 0;  ///< Each was named through `on_message`, and left out.
+    std::string weights_hash;   ///< Of this rank's last weights.
 };
 
 /// Trains on the train split and the photos of no split, and chooses on the val split, which it makes if

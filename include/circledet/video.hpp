@@ -16,7 +16,8 @@ struct Frame {
     double time = 0;      ///< In seconds from the start.
 };
 
-/// Gives the next frame, or nothing at the end. Throws Error there if the video was cut short or a camera lost.
+/// Gives the next frame, or nothing at the end. Throws Error there if the video was cut short or a camera
+/// lost.
 using FrameSource = std::function<std::optional<Frame>()>;
 
 struct Video {
@@ -33,7 +34,8 @@ bool is_video(const std::string& input);
 /// URL. A live source always gives its newest frame.
 Video open_video(const std::string& input);
 
-/// Reads `source` on a thread of its own, and gives only the newest frame, so a slow reader never falls behind.
+/// Reads `source` on a thread of its own, and gives only the newest frame, so a slow reader never falls
+/// behind.
 FrameSource newest_frames(FrameSource source);
 
 }  // namespace circledet

@@ -86,7 +86,8 @@ private:
             try {
                 return read_image_header(photo.file);
             } catch (const Error& error) {
-                report("broken_image", photo.file, std::string(error.what()).substr(photo.file.string().size() + 2));
+                report("broken_image", photo.file,
+                       std::string(error.what()).substr(photo.file.string().size() + 2));
             }
         }
         return std::nullopt;
@@ -98,8 +99,9 @@ private:
         const cv::Size2d stated = raw.stated;
         const auto sound = [](double side) { return side >= 0 && side <= max_image_pixels; };
         if (!sound(stated.width) || !sound(stated.height)) {
-            report("wrong_size", raw.labels, fmt::format("{} is left out: its labels state the size {} x {}",
-                                                         raw.image, stated.width, stated.height));
+            report("wrong_size", raw.labels,
+                   fmt::format("{} is left out: its labels state the size {} x {}", raw.image, stated.width,
+                               stated.height));
             return std::nullopt;
         }
         const cv::Size size = header ? header->shown() : cv::Size(stated);
@@ -109,8 +111,8 @@ private:
         if (!header || stated.empty() || cv::Size(stated) == size) return LabelFrame{};
         if (cv::Size(stated) == header->stored) return LabelFrame{.turn = header};
         report("wrong_size", photo.file,
-               fmt::format("the photo is left out: it is {} x {}, but {} states {} x {}", size.width, size.height,
-                           raw.labels.filename().string(), stated.width, stated.height));
+               fmt::format("the photo is left out: it is {} x {}, but {} states {} x {}", size.width,
+                           size.height, raw.labels.filename().string(), stated.width, stated.height));
         return std::nullopt;
     }
 
@@ -129,7 +131,8 @@ private:
         const std::optional<ImageHeader> header = locate(raw, photo);
         photo.readable = header.has_value();
         photo.split = split_for(raw, photo);
-        if (photo.split.empty() && lists_training_) return report("unlisted", raw.labels, "left out: the set's lists put it in no split");
+        if (photo.split.empty() && lists_training_)
+            return report("unlisted", raw.labels, "left out: the set's lists put it in no split");
         const auto [earlier, fresh] = seen_.try_emplace(
             {photo.file.string(), photo.readable ? "" : photo.split}, std::pair(raw.labels, photo.split));
         if (!fresh && earlier->second.second == photo.split) {
@@ -153,7 +156,8 @@ private:
         for (const Attributes* attributes : {&shape.attributes, &photo.attributes}) {
             for (const auto& [key, value] : *attributes) {
                 attribute_names_.insert(key);
-                if (lower_case(key) == lower_case(options_->class_from) && !trimmed(value).empty()) return trimmed(value);
+                if (lower_case(key) == lower_case(options_->class_from) && !trimmed(value).empty())
+                    return trimmed(value);
             }
         }
         return std::nullopt;
@@ -161,8 +165,9 @@ private:
 
     void add_label(RawShape shape, const LabelFrame& frame, const fs::path& file, Photo& photo) {
         const auto leave_out = [&](const char* kind, std::string_view cause) {
-            report(kind, file, fmt::format("the object at ({:.6g}, {:.6g}) in {} is left out: {}", shape.box.x0,
-                                           shape.box.y0, photo.file.filename().string(), cause));
+            report(kind, file,
+                   fmt::format("the object at ({:.6g}, {:.6g}) in {} is left out: {}", shape.box.x0,
+                               shape.box.y0, photo.file.filename().string(), cause));
         };
         const cv::Point2d a = frame.map(shape.box.x0, shape.box.y0);
         const cv::Point2d b = frame.map(shape.box.x1, shape.box.y1);
@@ -181,13 +186,13 @@ private:
         if (!name) return leave_out("missing_attribute", "it has no " + options_->class_from);
         const cv::Point2d centre = frame.map(drawn.x, drawn.y);
         const auto difficult = shape.attributes.extract("difficult");
-        photo.labels.push_back({.circle = shape.circle ? Circle{centre.x, centre.y, drawn.radius}
-                                                       : circle_from_box(box, whole),
-                                .box = box,
-                                .class_id = class_id(*name),
-                                .difficult = difficult && is_true(difficult.mapped()),
-                                .crowd = shape.crowd,
-                                .attributes = std::move(shape.attributes)});
+        photo.labels.push_back(
+            {.circle = shape.circle ? Circle{centre.x, centre.y, drawn.radius} : circle_from_box(box, whole),
+             .box = box,
+             .class_id = class_id(*name),
+             .difficult = difficult && is_true(difficult.mapped()),
+             .crowd = shape.crowd,
+             .attributes = std::move(shape.attributes)});
     }
 
     /// Labelling tools write no file for a photo in which nothing was drawn.
@@ -197,7 +202,8 @@ private:
         std::set<fs::path> reported;
         for (const Problem& problem : set_.problems) reported.insert(problem.file);
         for (const fs::path& file : finder_->photos()) {
-            if (folders.contains(file.parent_path()) && !seen_.contains({file.string(), ""}) && !reported.contains(file)) {
+            if (folders.contains(file.parent_path()) && !seen_.contains({file.string(), ""}) &&
+                !reported.contains(file)) {
                 add({.image = file.filename().string(), .labels = file, .named_after_image = true});
             }
         }

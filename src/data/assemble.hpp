@@ -10,6 +10,7 @@ namespace circledet {
 
 /// Finds each photo, brings its shapes into the frame that a viewer shows, and makes circles and classes
 /// of them. Folder and file names below `root` give the splits that the format does not.
-Dataset assemble(RawSet raw, const std::filesystem::path& root, const PhotoFinder& finder, const ReadOptions& options);
+Dataset assemble(RawSet raw, const std::filesystem::path& root, const PhotoFinder& finder,
+                 const ReadOptions& options);
 
 }  // namespace circledet

@@ -14,7 +14,8 @@ namespace {
 
 bool needs_apostrophe(std::string_view text) {
     const std::size_t first = text.find_first_not_of('\'');
-    return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+    return first != std::string_view::npos &&
+           std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
 }
 
 /// Splits text into records as RFC 4180 says.
@@ -46,7 +47,8 @@ public:
                 cell += c;
             }
         }
-        for (std::string& cell : row.cells) cell = trimmed(cell.starts_with('\'') && needs_apostrophe(cell) ? cell.substr(1) : cell);
+        for (std::string& cell : row.cells)
+            cell = trimmed(cell.starts_with('\'') && needs_apostrophe(cell) ? cell.substr(1) : cell);
         return row;
     }
 
@@ -59,7 +61,8 @@ private:
 
 std::vector<std::string> as_header(std::vector<std::string> cells) {
     for (std::string& cell : cells) {
-        cell = fmt::to_string(fmt::join(words_of(lower_case(cell.substr(0, cell.find_first_of("(["))), " _-#"), "_"));
+        cell = fmt::to_string(
+            fmt::join(words_of(lower_case(cell.substr(0, cell.find_first_of("(["))), " _-#"), "_"));
     }
     return cells;
 }
@@ -72,7 +75,9 @@ std::optional<Records> find_header(std::string_view text, const RequiredColumns&
         Records records(text, separator);
         for (int i = 0; i < most_title_rows && !records.done(); ++i) {
             table.header = as_header(records.next().cells);
-            if (std::ranges::all_of(required, [&](const auto& names) { return table.column(names).has_value(); })) return records;
+            if (std::ranges::all_of(required,
+                                    [&](const auto& names) { return table.column(names).has_value(); }))
+                return records;
         }
     }
     return std::nullopt;
@@ -88,7 +93,8 @@ std::string csv_text(std::string_view text) {
 
 std::optional<std::size_t> CsvTable::column(const std::vector<std::string>& names) const {
     for (const std::string& name : names) {
-        if (const auto found = std::ranges::find(header, name); found != header.end()) return found - header.begin();
+        if (const auto found = std::ranges::find(header, name); found != header.end())
+            return found - header.begin();
     }
     return std::nullopt;
 }
@@ -110,10 +116,12 @@ CsvTable read_csv(const fs::path& file, const RequiredColumns& required) {
     std::optional<Records> records = find_header(text, required, table);
     if (!records) throw Error(file.string() + ": the table has no header with the columns that are needed");
     while (table.header.back().empty()) table.header.pop_back();
-    if (table.header.size() > most_columns) throw Error(fmt::format("{}: the table has more than {} columns", file.string(), most_columns));
+    if (table.header.size() > most_columns)
+        throw Error(fmt::format("{}: the table has more than {} columns", file.string(), most_columns));
     while (!records->done()) {
         CsvTable::Row row = records->next();
-        if (records->unclosed()) throw Error(fmt::format("{}: a quote in line {} is never closed", file.string(), row.line));
+        if (records->unclosed())
+            throw Error(fmt::format("{}: a quote in line {} is never closed", file.string(), row.line));
         while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
         if (row.cells.empty() || as_header(row.cells) == table.header) continue;
         row.cells.resize(std::max(row.cells.size(), table.header.size()));

@@ -19,7 +19,9 @@ struct Close {
 };
 using Stream = std::unique_ptr<std::FILE, Close>;
 
-std::string last_error() { return std::generic_category().message(errno); }
+std::string last_error() {
+    return std::generic_category().message(errno);
+}
 
 void collect(const fs::path& folder, std::set<fs::path>& ancestors, std::vector<fs::path>& files) {
     const auto [self, fresh] = ancestors.insert(fs::canonical(folder));
@@ -64,7 +66,9 @@ void write_file(const fs::path& file, std::string_view bytes, Durability durabil
     throw Error(fmt::format("{}: cannot write the file: {}", file.string(), cause));
 }
 
-std::string extension_of(const fs::path& file) { return absl::AsciiStrToLower(file.extension().string()); }
+std::string extension_of(const fs::path& file) {
+    return absl::AsciiStrToLower(file.extension().string());
+}
 
 bool is_hidden(const fs::path& path) {
     const std::string name = path.filename().string();
@@ -90,7 +94,9 @@ std::vector<fs::path> list_files(const fs::path& folder) {
     return files;
 }
 
-bool holds_files(const fs::path& folder) { return fs::exists(folder) && !list_folder(folder).empty(); }
+bool holds_files(const fs::path& folder) {
+    return fs::exists(folder) && !list_folder(folder).empty();
+}
 
 std::string content_hash(std::string_view bytes) {
     std::uint64_t hash = 0xcbf29ce484222325U;

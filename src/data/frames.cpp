@@ -9,7 +9,8 @@
 
 namespace circledet {
 
-WriteSummary extract_frames(const std::vector<std::string>& videos, double seconds, const std::filesystem::path& folder) {
+WriteSummary extract_frames(const std::vector<std::string>& videos, double seconds,
+                            const std::filesystem::path& folder) {
     if (!(seconds > 0)) throw Error("the time between frames must be above 0");
     require_empty_folder(folder);
     UniqueStems stems;

@@ -9,6 +9,7 @@
 namespace circledet {
 
 /// Saves a frame of each video every `seconds` into a new folder, under names that record their source.
-WriteSummary extract_frames(const std::vector<std::string>& videos, double seconds, const std::filesystem::path& folder);
+WriteSummary extract_frames(const std::vector<std::string>& videos, double seconds,
+                            const std::filesystem::path& folder);
 
 }  // namespace circledet

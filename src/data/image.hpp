@@ -24,7 +24,8 @@ struct ReducedImage {
 
     /// Full-size pixels for each decoded one.
     [[nodiscard]] cv::Point2d scale() const {
-        return {static_cast<double>(original.width) / pixels.cols, static_cast<double>(original.height) / pixels.rows};
+        return {static_cast<double>(original.width) / pixels.cols,
+                static_cast<double>(original.height) / pixels.rows};
     }
     [[nodiscard]] Circle to_original(const Circle& c) const {
         return {c.x * scale().x, c.y * scale().y, c.radius * scale().x};
@@ -46,6 +47,8 @@ std::string encode_image(const cv::Mat& image, const std::string& extension, int
 cv::Mat resized(const cv::Mat& image, int longer_side);
 
 /// The whole of an image, as a box.
-inline Box frame_of(int width, int height) { return {0, 0, static_cast<double>(width), static_cast<double>(height)}; }
+inline Box frame_of(int width, int height) {
+    return {0, 0, static_cast<double>(width), static_cast<double>(height)};
+}
 
 }  // namespace circledet

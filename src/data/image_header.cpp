@@ -78,8 +78,8 @@ Fields read_jpeg(const Bytes& in) {
             ++at;
             continue;
         }
-        const bool frame = marker >= 0xFFC0 && marker <= 0xFFCF && marker != 0xFFC4 && marker != 0xFFC8 &&
-                           marker != 0xFFCC;
+        const bool frame =
+            marker >= 0xFFC0 && marker <= 0xFFCF && marker != 0xFFC4 && marker != 0xFFC8 && marker != 0xFFCC;
         if (frame) return {in.number(at + 7, 2), in.number(at + 5, 2), orientation};
         if (marker == 0xFFE1 && in.text(at + 4, 4) == "Exif") orientation = exif_orientation(in, at + 4);
         at += 2 + in.number(at + 2, 2);
@@ -133,8 +133,8 @@ ImageHeader parse_image_header(std::istream& stream) {
     }();
     if (fields.width < 1 || fields.height < 1) throw Error("the image's header gives it no size");
     if (fields.width > max_image_pixels / fields.height) {
-        throw Error(fmt::format("the image claims {} x {} pixels, more than the limit of {} megapixels", fields.width,
-                                fields.height, max_image_pixels / 1'000'000));
+        throw Error(fmt::format("the image claims {} x {} pixels, more than the limit of {} megapixels",
+                                fields.width, fields.height, max_image_pixels / 1'000'000));
     }
     return {{static_cast<int>(fields.width), static_cast<int>(fields.height)},
             fields.orientation >= 1 && fields.orientation <= 8 ? static_cast<int>(fields.orientation) : 1,

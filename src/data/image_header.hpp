@@ -14,7 +14,9 @@ struct ImageHeader {
     bool jpeg = false;
 
     /// The size as a viewer shows it.
-    [[nodiscard]] cv::Size shown() const { return orientation >= 5 ? cv::Size(stored.height, stored.width) : stored; }
+    [[nodiscard]] cv::Size shown() const {
+        return orientation >= 5 ? cv::Size(stored.height, stored.width) : stored;
+    }
 };
 
 /// Reads the header of a JPEG, PNG, WebP, TIFF or BMP file; OpenCV cannot without decoding the pixels.

@@ -14,12 +14,19 @@ namespace {
 /// "c", "b/c" and "a/b/c" for a/b/c.jpg.
 std::vector<std::string> endings(const fs::path& file) {
     constexpr std::size_t deepest = 12;
-    std::vector<std::string> result{lower_case((is_photo_name(file) ? file.stem() : file.filename()).string())};
+    std::vector<std::string> result{
+        lower_case((is_photo_name(file) ? file.stem() : file.filename()).string())};
     for (fs::path folder = file.parent_path(); folder.has_filename() && result.size() < deepest;
          folder = folder.parent_path()) {
         result.push_back(lower_case(folder.filename().string()) + "/" + result.back());
     }
     return result;
+}
+
+/// The split that a photo's folder, or the one above, is named after.
+std::string split_of(const fs::path& photo) {
+    const std::string own = split_named(photo.parent_path().filename().string());
+    return own.empty() ? split_named(photo.parent_path().parent_path().filename().string()) : own;
 }
 
 /// Keeps the items with the highest score.
@@ -52,20 +59,25 @@ std::vector<std::size_t> PathIndex::find(const fs::path& name) const {
     return {};
 }
 
-PhotoFinder::PhotoFinder(std::vector<fs::path> photos) : photos_(std::move(photos)), index_(photos_) {}
+PhotoFinder::PhotoFinder(std::vector<fs::path> photos) : photos_(std::move(photos)), index_(photos_) {
+    for (const fs::path& photo : photos_) split_folders_.insert(split_of(photo));
+}
 
 std::vector<fs::path> PhotoFinder::search(const fs::path& name, const RawPhoto& photo) const {
     std::vector<fs::path> found;
     for (const std::size_t i : index_.find(name)) found.push_back(photos_[i]);
-    // Of photos with one name, the likeliest shares the most folders with its labels, and then their split.
+    // Where splits have folders, a namesake in another split is another photo.
+    if (!photo.split.empty() && split_folders_.contains(photo.split)) {
+        std::erase_if(found, [&](const fs::path& file) {
+            return !split_of(file).empty() && split_of(file) != photo.split;
+        });
+    }
+    // Of photos with one name, the likeliest shares the most folders with its labels.
     const fs::path folder = photo.labels.parent_path();
     keep_best(found, [&](const fs::path& file) {
         const fs::path own = file.parent_path();
-        const auto shared = std::distance(folder.begin(), std::ranges::mismatch(folder, own).in1);
-        const bool same_split = !photo.split.empty() && std::ranges::any_of(own, [&](const fs::path& part) {
-            return split_named(part.string()) == photo.split;
-        });
-        return std::tuple(shared, own == folder, same_split);
+        return std::pair(std::distance(folder.begin(), std::ranges::mismatch(folder, own).in1),
+                         own == folder);
     });
     return found;
 }

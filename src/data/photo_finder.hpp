@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -41,6 +42,7 @@ private:
 
     std::vector<std::filesystem::path> photos_;
     PathIndex index_;
+    std::set<std::string> split_folders_;
 };
 
 }  // namespace circledet

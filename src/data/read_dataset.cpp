@@ -23,17 +23,21 @@ bool has_extension(const fs::path& file, std::initializer_list<std::string_view>
 }
 
 bool may_hold_labels(const fs::path& file) {
-    return has_extension(file, {".xml", ".json", ".jsonl", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".data"}) &&
+    return has_extension(file,
+                         {".xml", ".json", ".jsonl", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".data"}) &&
            fs::is_regular_file(file);
 }
 
-bool is_archive(const fs::path& file) { return has_extension(file, {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"}); }
+bool is_archive(const fs::path& file) {
+    return has_extension(file, {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"});
+}
 
 const Format* format_of(const fs::path& file) {
     std::string head(std::min<std::uintmax_t>(fs::file_size(file), 1U << 16U), '\0');
     std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
     head = lower_case(head);
-    const auto found = std::ranges::find_if(formats(), [&](const Format* each) { return each->recognises(file, head); });
+    const auto found =
+        std::ranges::find_if(formats(), [&](const Format* each) { return each->recognises(file, head); });
     return found == formats().end() ? nullptr : *found;
 }
 
@@ -69,7 +73,8 @@ void check_syntax(const fs::path& file) {
         throw Error(archive->string() + ": this is an archive; unpack it, and give the folder");
     }
     for (const fs::path& file : found.unknown) check_syntax(file);
-    throw Error(set.string() + ": no labels were found. Expected Pascal VOC, COCO, YOLO, LabelMe, CVAT for images, "
+    throw Error(set.string() +
+                ": no labels were found. Expected Pascal VOC, COCO, YOLO, LabelMe, CVAT for images, "
                 "VIA, the JSON Lines of circledet-detect, or a CSV with the columns image,x,y,radius");
 }
 
@@ -87,8 +92,9 @@ const Format& choose_format(const fs::path& set, Survey& found, std::vector<Prob
         for (const auto& [format, files] : found.recognised) {
             examples.insert(fmt::format("{} ({})", format->name, files.front().string()));
         }
-        throw Error(fmt::format("{}: there are labels in several formats: {}. Give the label file or the folder of one",
-                                set.string(), fmt::join(examples, ", ")));
+        throw Error(fmt::format(
+            "{}: there are labels in several formats: {}. Give the label file or the folder of one",
+            set.string(), fmt::join(examples, ", ")));
     }
     return *found.recognised.begin()->first;
 }
@@ -98,7 +104,8 @@ void check_neighbours(const SetFiles& files, const Survey& found, std::vector<Pr
     std::set<std::pair<fs::path, std::string>> places;
     for (const fs::path& file : files.labels) places.emplace(file.parent_path(), extension_of(file));
     for (const fs::path& file : found.unknown) {
-        if (extension_of(file) == ".txt" || !places.contains({file.parent_path(), extension_of(file)})) continue;
+        if (extension_of(file) == ".txt" || !places.contains({file.parent_path(), extension_of(file)}))
+            continue;
         check_syntax(file);
         problems.push_back({"unread_file", file, "not read, since it holds no labels in this set's format"});
     }
@@ -120,7 +127,8 @@ std::vector<fs::path> files_near(const fs::path& root) {
     constexpr int deepest = 3;
     std::vector<fs::path> files;
     std::error_code failure;
-    constexpr auto options = fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink;
+    constexpr auto options =
+        fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink;
     for (fs::recursive_directory_iterator at(root, options, failure), end; at != end; at.increment(failure)) {
         if (is_hidden(at->path()) || at.depth() >= deepest) at.disable_recursion_pending();
         if (!is_hidden(at->path()) && at->is_regular_file(failure)) files.push_back(at->path());
@@ -141,7 +149,8 @@ Dataset read_dataset(const fs::path& set, const ReadOptions& options) {
 
     std::vector<Problem> problems;
     const Format& format = choose_format(set, found, problems);
-    SetFiles files{.root = root_of(folder ? path : path.parent_path()), .labels = found.recognised.at(&format)};
+    SetFiles files{.root = root_of(folder ? path : path.parent_path()),
+                   .labels = found.recognised.at(&format)};
     check_neighbours(files, found, problems);
     files.all = files.root == path ? given : files_near(files.root);
     std::ranges::copy_if(options.images.empty() ? files.all : list_files(absolute_path(options.images)),
@@ -150,7 +159,8 @@ Dataset read_dataset(const fs::path& set, const ReadOptions& options) {
     RawSet raw = format.read(files);
     raw.includes_unlabelled = raw.includes_unlabelled && folder;
     raw.problems.insert(raw.problems.begin(), problems.begin(), problems.end());
-    Dataset dataset = about(set, [&] { return assemble(std::move(raw), files.root, PhotoFinder(files.photos), options); });
+    Dataset dataset =
+        about(set, [&] { return assemble(std::move(raw), files.root, PhotoFinder(files.photos), options); });
     dataset.format = format.name;
     return dataset;
 }

@@ -43,7 +43,8 @@ Spectrum spectrum_of(const cv::Mat& image) {
     Spectrum spectrum = small(cv::Rect(0, 0, kept, kept)).clone();
     spectrum(0, 0) = 0;
     // Low frequencies dominate any photo. Levelling them lets detail tell similar scenes apart.
-    for (int i = 0; i < kept * kept; ++i) spectrum.val[i] *= std::sqrt(static_cast<float>(i / kept + i % kept));
+    for (int i = 0; i < kept * kept; ++i)
+        spectrum.val[i] *= std::sqrt(static_cast<float>(i / kept + i % kept));
     const double length = cv::norm(spectrum);
     return length > 1e-3 ? spectrum * static_cast<float>(1 / length) : Spectrum::zeros();
 }
@@ -113,7 +114,8 @@ void join_by_look(const std::vector<Spectrum>& spectra, Groups& groups) {
         for (int mirror = 0; mirror < 4; ++mirror) {
             const Spectrum view = mirrored(spectra[i], mirror % 2 == 1, mirror >= 2);
             for (const std::uint32_t band : bands_of(view)) {
-                for (const std::size_t other : buckets[band] | std::views::reverse | std::views::take(most_compared)) {
+                for (const std::size_t other :
+                     buckets[band] | std::views::reverse | std::views::take(most_compared)) {
                     if (view.dot(spectra[other]) > alike) groups.join(other, i, "they look alike");
                 }
             }
@@ -145,7 +147,8 @@ Kinship find_related(const std::vector<Photo>& photos) {
     std::vector<std::string> errors(photos.size());
     for_each_index(photos.size(), [&](std::size_t i) {
         try {
-            if (photos[i].readable) spectra[i] = spectrum_of(decode_image(read_file(photos[i].file), 128).pixels);
+            if (photos[i].readable)
+                spectra[i] = spectrum_of(decode_image(read_file(photos[i].file), 128).pixels);
         } catch (const std::exception& error) {
             errors[i] = error.what();
         }

@@ -48,7 +48,9 @@ void draw_leaf(Canvas& canvas, cv::Point2d base, double length, Random& random) 
     for (int i = -steps; i < steps; ++i) {
         const double t = std::abs(i) / double{steps};
         const double serration = i % 2 == 0 ? 1 : 0.8;
-        outline.emplace_back(base + along * t + across * std::copysign(std::sin(std::numbers::pi * std::pow(t, 0.7)), i) * serration);
+        outline.emplace_back(base + along * t +
+                             across * std::copysign(std::sin(std::numbers::pi * std::pow(t, 0.7)), i) *
+                                 serration);
     }
     const cv::Scalar colour = foliage_colour(random);
     cv::fillPoly(canvas.image, outline, colour, cv::LINE_AA);
@@ -56,7 +58,8 @@ void draw_leaf(Canvas& canvas, cv::Point2d base, double length, Random& random) 
     cv::line(canvas.image, base, base + along * 0.9, colour * 1.3, 1, cv::LINE_AA);
     for (const double t : {0.2, 0.4, 0.6}) {
         for (const double side : {-0.6, 0.6}) {
-            cv::line(canvas.image, base + along * t, base + along * (t + 0.12) + across * side, colour * 1.2, 1, cv::LINE_AA);
+            cv::line(canvas.image, base + along * t, base + along * (t + 0.12) + across * side, colour * 1.2,
+                     1, cv::LINE_AA);
         }
     }
 }
@@ -66,7 +69,8 @@ void draw_stem(Canvas& canvas, double scale, Random& random) {
     const double lean = random.uniform(-0.3, 0.3);
     const double phase = random.angle();
     std::vector<cv::Point> path;
-    for (int y = -8; y < canvas.image.rows + 8; y += 8) path.emplace_back(cvRound(x + lean * y + 9 * std::sin(y / 50.0 + phase)), y);
+    for (int y = -8; y < canvas.image.rows + 8; y += 8)
+        path.emplace_back(cvRound(x + lean * y + 9 * std::sin(y / 50.0 + phase)), y);
     const int width = std::max(2, cvRound(scale * random.uniform(0.08, 0.22)));
     const cv::Scalar colour = foliage_colour(random);
     cv::polylines(canvas.image, path, false, colour * 0.8, width, cv::LINE_AA);
@@ -77,9 +81,10 @@ void draw_stem(Canvas& canvas, double scale, Random& random) {
 /// A glossy sphere, lit from above, with its calyx.
 void draw_fruit(Canvas& canvas, const Label& label, int owner, Random& random) {
     const auto& [cx, cy, radius] = label.circle;
-    const cv::Vec3d skin = label.class_id == 0
-                               ? cv::Vec3d(random.uniform(20, 45), random.uniform(35, 85), random.uniform(205, 250))
-                               : cv::Vec3d(random.uniform(85, 125), random.uniform(190, 220), random.uniform(150, 190));
+    const cv::Vec3d skin =
+        label.class_id == 0
+            ? cv::Vec3d(random.uniform(20, 45), random.uniform(35, 85), random.uniform(205, 250))
+            : cv::Vec3d(random.uniform(85, 125), random.uniform(190, 220), random.uniform(150, 190));
     const cv::Vec3d light = cv::normalize(cv::Vec3d(random.uniform(-0.5, 0.5), -0.45, 0.8));
     const cv::Rect area = cv::Rect(cv::Point(cvFloor(cx - radius), cvFloor(cy - radius)),
                                    cv::Point(cvCeil(cx + radius), cvCeil(cy + radius))) &
@@ -88,7 +93,8 @@ void draw_fruit(Canvas& canvas, const Label& label, int owner, Random& random) {
         for (int x = area.x; x < area.br().x; ++x) {
             const cv::Point2d at((x + 0.5 - cx) / radius, (y + 0.5 - cy) / radius);
             const double cover = std::clamp((1 - cv::norm(at)) * radius + 0.5, 0.0, 1.0);
-            const double lit = std::max(0.0, light.dot({at.x, at.y, std::sqrt(std::max(0.0, 1 - at.dot(at)))}));
+            const double lit =
+                std::max(0.0, light.dot({at.x, at.y, std::sqrt(std::max(0.0, 1 - at.dot(at)))}));
             const cv::Vec3d colour = skin * (0.4 + 0.6 * lit) + cv::Vec3d::all(150 * std::pow(lit, 70));
             canvas.image(y, x) = colour * cover + cv::Vec3d(canvas.image(y, x)) * (1 - cover);
             if (cover >= 0.5) canvas.owner(y, x) = static_cast<std::uint16_t>(owner);
@@ -98,8 +104,8 @@ void draw_fruit(Canvas& canvas, const Label& label, int owner, Random& random) {
     const cv::Scalar green = foliage_colour(random) * 0.8;
     for (int sepal = 0; sepal < 5; ++sepal) {
         const double angle = random.angle();
-        cv::line(canvas.image, top, top + cv::Point2d(0.4 * std::cos(angle), 0.22 * std::sin(angle)) * radius, green,
-                 std::max(1, cvRound(radius / 14)), cv::LINE_AA);
+        cv::line(canvas.image, top, top + cv::Point2d(0.4 * std::cos(angle), 0.22 * std::sin(angle)) * radius,
+                 green, std::max(1, cvRound(radius / 14)), cv::LINE_AA);
     }
 }
 
@@ -114,17 +120,21 @@ std::vector<Label> place_fruit(const SceneOptions& options, Random& random) {
             const Circle& last = labels.back().circle;
             const double angle = random.angle();
             const double reach = last.radius * random.uniform(1.5, 2.1);
-            circle = {last.x + reach * std::cos(angle), last.y + reach * std::sin(angle),
-                      std::clamp(last.radius * random.uniform(0.85, 1.15), options.min_radius, options.max_radius)};
+            circle = {
+                last.x + reach * std::cos(angle), last.y + reach * std::sin(angle),
+                std::clamp(last.radius * random.uniform(0.85, 1.15), options.min_radius, options.max_radius)};
         }
-        const bool inside = cv::Rect2d({}, cv::Size2d(options.size)).contains(cv::Point2d(circle.x, circle.y));
+        const bool inside =
+            cv::Rect2d({}, cv::Size2d(options.size)).contains(cv::Point2d(circle.x, circle.y));
         const auto crowds = [&](const Label& other) {
-            return std::hypot(other.circle.x - circle.x, other.circle.y - circle.y) < 0.7 * (other.circle.radius + circle.radius);
+            return std::hypot(other.circle.x - circle.x, other.circle.y - circle.y) <
+                   0.7 * (other.circle.radius + circle.radius);
         };
         if (!inside || std::ranges::any_of(labels, crowds)) continue;
-        labels.push_back({.circle = circle,
-                          .box = intersection(bounding_square(circle), frame_of(options.size.width, options.size.height)),
-                          .class_id = random.chance(0.6) ? 0 : 1});
+        labels.push_back(
+            {.circle = circle,
+             .box = intersection(bounding_square(circle), frame_of(options.size.width, options.size.height)),
+             .class_id = random.chance(0.6) ? 0 : 1});
     }
     return labels;
 }
@@ -135,7 +145,8 @@ double hidden_share(const Canvas& canvas, const Label& label, int owner) {
     int seen = 0;
     for (int y = cvFloor(label.box.y0); y < cvCeil(label.box.y1); ++y) {
         for (int x = cvFloor(label.box.x0); x < cvCeil(label.box.x1); ++x) {
-            if (std::hypot(x + 0.5 - label.circle.x, y + 0.5 - label.circle.y) > label.circle.radius) continue;
+            if (std::hypot(x + 0.5 - label.circle.x, y + 0.5 - label.circle.y) > label.circle.radius)
+                continue;
             ++all;
             seen += canvas.owner(y, x) == owner ? 1 : 0;
         }
@@ -149,10 +160,12 @@ Scene draw_scene(const SceneOptions& options, Random& random) {
     const double scale = options.max_radius;
     const double room = options.size.area() / (scale * scale);
     Canvas canvas{cv::Mat3b(options.size, {35, 55, 40}), cv::Mat1w::zeros(options.size)};
-    for (int i = 0; i < room * 1.5; ++i) draw_leaf(canvas, anywhere(options.size, random), scale * random.uniform(1, 3), random);
+    for (int i = 0; i < room * 1.5; ++i)
+        draw_leaf(canvas, anywhere(options.size, random), scale * random.uniform(1, 3), random);
     cv::GaussianBlur(canvas.image * 0.75, canvas.image, {}, 2);
     for (int i = 0; i < options.size.width / scale / 3; ++i) draw_stem(canvas, scale, random);
-    for (int i = 0; i < room / 5; ++i) draw_leaf(canvas, anywhere(options.size, random), scale * random.uniform(1, 2.5), random);
+    for (int i = 0; i < room / 5; ++i)
+        draw_leaf(canvas, anywhere(options.size, random), scale * random.uniform(1, 2.5), random);
 
     const std::vector<Label> fruit = place_fruit(options, random);
     for (int i = 0; i < std::ssize(fruit); ++i) draw_fruit(canvas, fruit[i], i + 1, random);
@@ -175,7 +188,8 @@ Scene draw_scene(const SceneOptions& options, Random& random) {
         const double hidden = hidden_share(canvas, fruit[i], i + 1);
         Label& label = scene.labels.emplace_back(fruit[i]);
         const bool sunlit = sun(cvFloor(label.circle.y), cvFloor(label.circle.x)) > 0.5;
-        label.attributes = {{"occlusion", fmt::format("{:.2f}", hidden)}, {"lighting", sunlit ? "sunlight" : "shade"}};
+        label.attributes = {{"occlusion", fmt::format("{:.2f}", hidden)},
+                            {"lighting", sunlit ? "sunlight" : "shade"}};
         label.difficult = hidden > 0.85;
     }
     return scene;
@@ -190,8 +204,11 @@ void write_scenes(const SceneOptions& options, int count, std::uint64_t seed, co
         const char* split = "train";
         if (i % 7 == 2) split = "val";
         if (i % 7 == 4) split = "test";
-        write_image(writer.add({.file = fmt::format("scene{:04}.jpg", i), .width = options.size.width,
-                                .height = options.size.height, .split = split, .labels = scene.labels}),
+        write_image(writer.add({.file = fmt::format("scene{:04}.jpg", i),
+                                .width = options.size.width,
+                                .height = options.size.height,
+                                .split = split,
+                                .labels = scene.labels}),
                     scene.image);
     }
     writer.finish();

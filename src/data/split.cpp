@@ -38,11 +38,15 @@ bool fill(std::vector<Group>& groups, std::vector<Photo>& photos, const char* sp
         for (const std::size_t i : group) photos[i].split = split;
         group.clear();
     };
-    const auto fits = [&](const Group& group) { return count + static_cast<double>(group.size()) / 2 <= wanted; };
+    const auto fits = [&](const Group& group) {
+        return count + static_cast<double>(group.size()) / 2 <= wanted;
+    };
     // A split of background alone could not be scored, so a group with objects comes first.
-    auto first = std::ranges::find_if(groups, [&](const Group& group) { return labelled(group) && fits(group); });
+    auto first =
+        std::ranges::find_if(groups, [&](const Group& group) { return labelled(group) && fits(group); });
     if (first == groups.end()) {
-        first = std::ranges::min_element(groups, {}, [&](const Group& g) { return std::pair(!labelled(g), g.size()); });
+        first = std::ranges::min_element(groups, {},
+                                         [&](const Group& g) { return std::pair(!labelled(g), g.size()); });
     }
     if (first != groups.end()) take(*first);
     for (Group& group : groups) {
@@ -93,12 +97,14 @@ std::vector<std::string> assign_splits(std::vector<Photo>& photos, const SplitOp
         if (share.fraction == 0) continue;
         if (fill(groups, photos, share.split, share.fraction * static_cast<double>(photos.size()))) continue;
         if (cut_video(*std::ranges::max_element(groups, {}, &Group::size), photos, share, seams)) continue;
-        remarks.push_back(fmt::format("there is no {} split: the photos are too few, or all show one scene", share.split));
+        remarks.push_back(
+            fmt::format("there is no {} split: the photos are too few, or all show one scene", share.split));
     }
     for (const std::size_t i : seams) photos[i].split.clear();
     if (!seams.empty()) {
-        remarks.push_back(fmt::format("a video was cut in time to fill the splits; {} at the cuts went into none",
-                                      counted(seams.size(), "photo")));
+        remarks.push_back(
+            fmt::format("a video was cut in time to fill the splits; {} at the cuts went into none",
+                        counted(seams.size(), "photo")));
     }
     return remarks;
 }

@@ -13,7 +13,8 @@ inline double quantile(std::vector<double> values, double share) {
     std::ranges::sort(values);
     const double position = share * static_cast<double>(values.size() - 1);
     const auto below = static_cast<std::size_t>(position);
-    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - std::floor(position));
+    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                     position - std::floor(position));
 }
 
 /// `part` / `whole`, or 0 if there is no whole.

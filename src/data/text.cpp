@@ -23,9 +23,13 @@ std::string read_text(const fs::path& file) {
     return text;
 }
 
-std::string trimmed(std::string_view text) { return std::string(absl::StripAsciiWhitespace(text)); }
+std::string trimmed(std::string_view text) {
+    return std::string(absl::StripAsciiWhitespace(text));
+}
 
-std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(text); }
+std::string lower_case(std::string_view text) {
+    return absl::AsciiStrToLower(text);
+}
 
 std::vector<std::string> lines_of(std::string_view text) {
     const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';

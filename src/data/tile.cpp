@@ -16,7 +16,8 @@ std::vector<Label> labels_in(const cv::Rect& tile, const std::vector<Label>& lab
     const Box frame = frame_of(tile.width, tile.height);
     std::vector<Label> inside;
     for (const Label& label : labels) {
-        const Box moved{label.box.x0 - tile.x, label.box.y0 - tile.y, label.box.x1 - tile.x, label.box.y1 - tile.y};
+        const Box moved{label.box.x0 - tile.x, label.box.y0 - tile.y, label.box.x1 - tile.x,
+                        label.box.y1 - tile.y};
         const Box seen = intersection(moved, frame);
         if (seen.width() < 1 || seen.height() < 1) continue;
         Label& copy = inside.emplace_back(label);
@@ -32,7 +33,9 @@ std::vector<Label> labels_in(const cv::Rect& tile, const std::vector<Label>& lab
 WriteSummary tile_dataset(const Dataset& dataset, const TileOptions& options, const std::string& format,
                           const std::filesystem::path& folder) {
     if (options.size < 32 || !(options.overlap >= 0 && options.overlap <= 0.9)) {
-        throw Error(fmt::format("tiles need a size of at least 32 and an overlap from 0 to 0.9, not {} and {}", options.size, options.overlap));
+        throw Error(
+            fmt::format("tiles need a size of at least 32 and an overlap from 0 to 0.9, not {} and {}",
+                        options.size, options.overlap));
     }
     const int overlap = static_cast<int>(std::ceil(options.size * options.overlap - 1e-9));
     SetWriter writer(format, folder, dataset.classes);
@@ -50,8 +53,12 @@ WriteSummary tile_dataset(const Dataset& dataset, const TileOptions& options, co
         for (const int y : tile_starts(image.rows, options.size, overlap)) {
             for (const int x : tile_starts(image.cols, options.size, overlap)) {
                 const cv::Rect tile = cv::Rect(x, y, options.size, options.size) & cv::Rect({}, image.size());
-                write_image(writer.add({.file = tile_name(stem, x, y) + ".jpg", .width = tile.width, .height = tile.height,
-                                        .split = photo.split, .labels = labels_in(tile, photo.labels), .attributes = photo.attributes}),
+                write_image(writer.add({.file = tile_name(stem, x, y) + ".jpg",
+                                        .width = tile.width,
+                                        .height = tile.height,
+                                        .split = photo.split,
+                                        .labels = labels_in(tile, photo.labels),
+                                        .attributes = photo.attributes}),
                             image(tile));
                 ++summary.written;
             }

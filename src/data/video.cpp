@@ -34,7 +34,8 @@ bool is_live(const std::string& input) {
 class Capture {
 public:
     explicit Capture(std::string input) : input_(std::move(input)), live_(is_live(input_)) {
-        if (int number = 0; input_.starts_with(camera_prefix) && absl::SimpleAtoi(input_.substr(camera_prefix.size()), &number)) {
+        if (int number = 0; input_.starts_with(camera_prefix) &&
+                            absl::SimpleAtoi(input_.substr(camera_prefix.size()), &number)) {
             capture_.open(number);
         } else if (live_) {
             capture_.open(input_, is_camera(input_) ? cv::CAP_ANY : cv::CAP_FFMPEG);
@@ -45,7 +46,9 @@ public:
             throw Error(input_ + ": no such file");
         }
         if (!capture_.isOpened()) {
-            throw Error(input_ + (live_ ? ": the camera or stream cannot be opened" : ": not a video that can be read; it may be cut short before its index"));
+            throw Error(input_ +
+                        (live_ ? ": the camera or stream cannot be opened"
+                               : ": not a video that can be read; it may be cut short before its index"));
         }
         capture_.set(cv::CAP_PROP_ORIENTATION_AUTO, 1);
         const double rate = capture_.get(cv::CAP_PROP_FPS);
@@ -65,7 +68,9 @@ public:
         return frame;
     }
 
-    [[nodiscard]] Video describe() const { return {.frames_per_second = rate_, .frames = stated_, .live = live_}; }
+    [[nodiscard]] Video describe() const {
+        return {.frames_per_second = rate_, .frames = stated_, .live = live_};
+    }
 
 private:
     void check_end() const {
@@ -74,7 +79,8 @@ private:
         const double reached = std::max(static_cast<double>(count_), time_ * rate_ + 1);
         const double missing = static_cast<double>(stated_) - reached;
         if (count_ == 0 || missing > std::clamp(0.02 * reached, 1.5, std::max(1.5, rate_))) {
-            throw Error(fmt::format("{}: the video is cut short or damaged: it ends after {} of {} frames", input_, count_, stated_));
+            throw Error(fmt::format("{}: the video is cut short or damaged: it ends after {} of {} frames",
+                                    input_, count_, stated_));
         }
     }
 
@@ -131,8 +137,10 @@ private:
 }  // namespace
 
 bool is_video(const std::string& input) {
-    constexpr std::array extensions{".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".h264", ".mjpeg"};
-    return is_live(input) || (std::ranges::find(extensions, extension_of(input)) != extensions.end() && !fs::is_directory(input));
+    constexpr std::array extensions{".mp4",  ".m4v", ".mov", ".avi", ".mkv",  ".webm", ".mpg",
+                                    ".mpeg", ".ts",  ".mts", ".wmv", ".h264", ".mjpeg"};
+    return is_live(input) || (std::ranges::find(extensions, extension_of(input)) != extensions.end() &&
+                              !fs::is_directory(input));
 }
 
 Video open_video(const std::string& input) {

@@ -30,7 +30,8 @@ std::string UniqueStems::take(const fs::path& name) {
     std::ranges::replace_if(stem, [](char c) { return c == '\\' || (c >= 0 && c < ' '); }, '_');
     if (stem.empty() || stem.starts_with('.')) stem.insert(0, "photo");
     std::string unique = stem;
-    while (taken_.contains(lower_case(unique))) unique = fmt::format("{}-{}", stem, ++taken_[lower_case(stem)]);
+    while (taken_.contains(lower_case(unique)))
+        unique = fmt::format("{}-{}", stem, ++taken_[lower_case(stem)]);
     taken_[lower_case(unique)] = 1;
     return unique;
 }
@@ -41,13 +42,15 @@ SetWriter::SetWriter(const std::string& format, fs::path folder, std::vector<std
         if (each->name == format && each->write != nullptr) format_ = each;
     }
     if (format_ == nullptr) {
-        throw Error(fmt::format("the format must be one of {}, but is \"{}\"", fmt::join(writable_formats(), ", "), format));
+        throw Error(fmt::format("the format must be one of {}, but is \"{}\"",
+                                fmt::join(writable_formats(), ", "), format));
     }
     require_empty_folder(folder_);
 }
 
 fs::path SetWriter::add(Photo photo) {
-    const std::string name = stems_.take(photo.file) + (is_photo_name(photo.file) ? photo.file.extension().string() : ".jpg");
+    const std::string name =
+        stems_.take(photo.file) + (is_photo_name(photo.file) ? photo.file.extension().string() : ".jpg");
     renamed_ += name != photo.file.filename() ? 1 : 0;
     photo.file = format_->photo_folder(photo.split) / name;
     return folder_ / dataset_.photos.emplace_back(std::move(photo)).file;
@@ -60,9 +63,13 @@ std::vector<std::string> SetWriter::finish() const {
     std::size_t crowds = 0;
     for (const Photo& photo : dataset_.photos) {
         for (const Label& label : photo.labels) {
-            const Circle back = circle_from_box(box_to_write(label, photo), frame_of(photo.width, photo.height));
+            const Circle back =
+                circle_from_box(box_to_write(label, photo), frame_of(photo.width, photo.height));
             reshaped += circle_iou(back, label.circle) < 0.99 ? 1 : 0;
-            stripped += std::ranges::any_of(attributes_to_write(label, photo), [](const auto& a) { return a.second != "0"; }) ? 1 : 0;
+            stripped += std::ranges::any_of(attributes_to_write(label, photo),
+                                            [](const auto& a) { return a.second != "0"; })
+                            ? 1
+                            : 0;
             crowds += label.crowd ? 1 : 0;
         }
     }
@@ -77,7 +84,8 @@ std::vector<std::string> SetWriter::finish() const {
     return remarks;
 }
 
-std::vector<std::string> write_dataset(const Dataset& dataset, const std::string& format, const fs::path& folder) {
+std::vector<std::string> write_dataset(const Dataset& dataset, const std::string& format,
+                                       const fs::path& folder) {
     SetWriter writer(format, folder, dataset.classes);
     for (const Photo& photo : dataset.photos) {
         const fs::path copy = writer.add(photo);

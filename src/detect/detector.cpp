@@ -48,12 +48,14 @@ public:
         Workspace work = borrow();
         run(image, size, options.channel_order, work, times);
         const Stopwatch watch;
-        auto found = decode(work.maps, info_, size, options.threshold.value_or(info_.threshold), work.scratch);
+        auto found =
+            decode(work.maps, info_, size, options.threshold.value_or(info_.threshold), work.scratch);
         const cv::Point2d scale = work.input.scale();
         // The shorter side's scale carries more rounding.
         const double radius_scale = size.width >= size.height ? scale.x : scale.y;
         for (Detection& each : found) {
-            each.circle = {each.circle.x * scale.x, each.circle.y * scale.y, each.circle.radius * radius_scale};
+            each.circle = {each.circle.x * scale.x, each.circle.y * scale.y,
+                           each.circle.radius * radius_scale};
         }
         give_back(std::move(work));
         times.decode += 1000 * watch.seconds();
@@ -70,7 +72,8 @@ public:
     }
 
 private:
-    void run(const cv::Mat& image, cv::Size size, ChannelOrder order, Workspace& work, StageTimes& times) const {
+    void run(const cv::Mat& image, cv::Size size, ChannelOrder order, Workspace& work,
+             StageTimes& times) const {
         Stopwatch watch;
         work.input.fill(image, order, size, info_.size_multiple);
         times.resize += 1000 * watch.lap();
@@ -119,13 +122,15 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
     std::vector<Detection> found;
     if (options.tile) {
         constexpr int default_tile = 640;
+        std::vector<TiledDetection> tiled;
         for (const Tile& tile : plan_tiles(image.size(), options.size.value_or(default_tile))) {
             for (Detection each : engine_->search(image(tile.region), tile.size, options, spent)) {
                 each.circle.x += tile.region.x;
                 each.circle.y += tile.region.y;
-                if (tile.answers_for(each.circle)) found.push_back(each);
+                if (tile.answers_for(each.circle)) tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
             }
         }
+        found = without_fragments(tiled, threshold());
     } else {
         const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
         found = engine_->search(image, size, options, spent);
@@ -143,10 +148,16 @@ cv::Mat Detector::heatmap(const cv::Mat& image, const DetectOptions& options) co
     return engine_->heatmap(image, size, options.channel_order);
 }
 
-const std::vector<std::string>& Detector::classes() const { return engine_->info().classes; }
+const std::vector<std::string>& Detector::classes() const {
+    return engine_->info().classes;
+}
 
-double Detector::threshold() const { return engine_->info().threshold; }
+double Detector::threshold() const {
+    return engine_->info().threshold;
+}
 
-int Detector::working_size() const { return engine_->info().working_size; }
+int Detector::working_size() const {
+    return engine_->info().working_size;
+}
 
 }  // namespace circledet

@@ -14,6 +14,8 @@ std::filesystem::path installed_files() {
         .lexically_normal();
 }
 
-std::filesystem::path shipped_model() { return installed_files() / "data" / "tomato.onnx"; }
+std::filesystem::path shipped_model() {
+    return installed_files() / "data" / "tomato.onnx";
+}
 
 }  // namespace circledet

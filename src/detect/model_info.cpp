@@ -17,7 +17,8 @@ std::string to_metadata(const ModelInfo& info) {
 }
 
 ModelInfo parse_model_info(const std::string& metadata) {
-    if (metadata.empty()) throw Error("this ONNX file is not a circledet model: it has no circledet metadata");
+    if (metadata.empty())
+        throw Error("this ONNX file is not a circledet model: it has no circledet metadata");
     try {
         const auto json = nlohmann::json::parse(metadata);
         const int version = json.at("format_version");

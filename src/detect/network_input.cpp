@@ -13,7 +13,8 @@ namespace circledet {
 void check_image(const cv::Mat& image) {
     if (image.empty()) throw Error("the image is empty");
     if (image.dims != 2 || image.depth() != CV_8U || image.channels() == 2 || image.channels() > 4) {
-        throw Error("expected an 8-bit image of 1, 3 or 4 channels, but got " + cv::typeToString(image.type()));
+        throw Error("expected an 8-bit image of 1, 3 or 4 channels, but got " +
+                    cv::typeToString(image.type()));
     }
 }
 

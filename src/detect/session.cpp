@@ -22,7 +22,8 @@ auto translated(const char* context, const Action& action) {
 }
 
 Ort::SessionOptions session_options(const LoadOptions& options) {
-    if (options.threads < 0) throw Error("threads must not be negative, but is " + std::to_string(options.threads));
+    if (options.threads < 0)
+        throw Error("threads must not be negative, but is " + std::to_string(options.threads));
     Ort::SessionOptions session;
     session.SetIntraOpNumThreads(options.threads);
     // Between frames the cores belong to the rest of the program.
@@ -56,8 +57,9 @@ Ort::Value view(const cv::Mat& planes, int channels) {
     const std::array<std::int64_t, 4> shape{1, channels, planes.rows / channels, planes.cols};
     const auto type =
         planes.depth() == CV_8U ? ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8 : ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
-    return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault), planes.data,
-                                    planes.total() * planes.elemSize(), shape.data(), shape.size(), type);
+    return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault),
+                                    planes.data, planes.total() * planes.elemSize(), shape.data(),
+                                    shape.size(), type);
 }
 
 }  // namespace

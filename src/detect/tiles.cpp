@@ -1,7 +1,9 @@
 #include "detect/tiles.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <numbers>
 
 #include "geometry/tiling.hpp"
 
@@ -65,6 +67,25 @@ std::vector<Tile> plan_tiles(cv::Size image, int side) {
         // End once an object that fills the image takes at most half a tile.
         if (std::min(image.width, image.height) <= side * shrink / 2) return tiles;
     }
+}
+
+std::vector<Detection> without_fragments(const std::vector<TiledDetection>& found, double confident) {
+    std::vector<Circle> wholes;
+    for (const TiledDetection& each : found) {
+        if (each.detection.score >= confident) wholes.push_back(each.detection.circle);
+    }
+    std::ranges::sort(wholes, std::greater{}, &Circle::radius);
+    std::vector<Detection> kept;
+    for (const auto& [detection, tile_side] : found) {
+        const Circle& part = detection.circle;
+        const double least = std::max(tile_side / 4.0, 1.4 * part.radius);
+        const auto large_end = std::ranges::lower_bound(wholes, least, std::greater{}, &Circle::radius);
+        const auto holds_it = [&](const Circle& whole) {
+            return intersection_area(whole, part) > std::numbers::pi * part.radius * part.radius / 2;
+        };
+        if (std::none_of(wholes.begin(), large_end, holds_it)) kept.push_back(detection);
+    }
+    return kept;
 }
 
 }  // namespace circledet

@@ -23,4 +23,14 @@ struct Tile {
 /// on, so that an object of any size is whole in some tile. The coarser levels add a third to the work.
 std::vector<Tile> plan_tiles(cv::Size image, int side);
 
+/// A detection, and the longer side in image pixels of the tile that found it.
+struct TiledDetection {
+    Detection detection;
+    int tile_side = 0;
+};
+
+/// A tile that shows only part of a large object may take that part for a small one. This drops what lies
+/// mostly inside an object too large for its tile, if that one scores at least `confident`.
+std::vector<Detection> without_fragments(const std::vector<TiledDetection>& found, double confident);
+
 }  // namespace circledet

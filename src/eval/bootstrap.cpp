@@ -75,14 +75,18 @@ void add_class(const ClassRecord& record, const std::vector<Lanes>& weights, Tot
     }
 }
 
-Interval interval(const std::vector<double>& values) { return {quantile(values, 0.025), quantile(values, 0.975)}; }
+Interval interval(const std::vector<double>& values) {
+    return {quantile(values, 0.025), quantile(values, 0.975)};
+}
 
 }  // namespace
 
 Resampled resample(const std::vector<Sample>& samples, const Matching& matching, double threshold) {
     std::vector<ClassRecord> classes(matching.objects.size());
     for (const Verdict& verdict : matching.verdicts) {
-        if (!verdict.ignored[0]) classes[verdict.class_id].outcomes.push_back({verdict.sample, verdict.hit[0], verdict.score >= threshold});
+        if (!verdict.ignored[0])
+            classes[verdict.class_id].outcomes.push_back(
+                {verdict.sample, verdict.hit[0], verdict.score >= threshold});
     }
     for (int s = 0; s < std::ssize(samples); ++s) {
         for (const Label& label : samples[s].photo->labels) {
@@ -94,7 +98,8 @@ Resampled resample(const std::vector<Sample>& samples, const Matching& matching,
     for_each_index(blocks, [&](std::size_t block) {
         Random random({block});
         std::vector<Lanes> weights(samples.size());
-        for (std::size_t draw = 0; draw < samples.size() * lanes; ++draw) ++weights[random.index(samples.size())][draw % lanes];
+        for (std::size_t draw = 0; draw < samples.size() * lanes; ++draw)
+            ++weights[random.index(samples.size())][draw % lanes];
         Totals totals;
         for (const ClassRecord& record : classes) add_class(record, weights, totals);
         for (int i = 0; i < lanes; ++i) {
@@ -107,7 +112,8 @@ Resampled resample(const std::vector<Sample>& samples, const Matching& matching,
         }
     });
     for (std::vector<double>* values : {&figures.precision, &figures.recall, &figures.f1}) {
-        for (std::size_t i = 0; i < values->size(); ++i) (*values)[i] = figures.ap50[i] < 0 ? -1 : (*values)[i];
+        for (std::size_t i = 0; i < values->size(); ++i)
+            (*values)[i] = figures.ap50[i] < 0 ? -1 : (*values)[i];
         std::erase(*values, -1);
     }
     std::erase(figures.ap50, -1);
@@ -115,7 +121,8 @@ Resampled resample(const std::vector<Sample>& samples, const Matching& matching,
 }
 
 Intervals intervals(const Resampled& figures) {
-    return {interval(figures.precision), interval(figures.recall), interval(figures.f1), interval(figures.ap50)};
+    return {interval(figures.precision), interval(figures.recall), interval(figures.f1),
+            interval(figures.ap50)};
 }
 
 Intervals difference(Resampled figures, const Resampled& baseline) {

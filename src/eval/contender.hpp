@@ -31,12 +31,12 @@ struct Contender {
 std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options);
 
 /// Reads a detection file, and `val_file` too unless it is empty.
-Contender load_detections(const Trial& trial, const std::filesystem::path& file, const std::filesystem::path& val_file,
-                          std::vector<std::string>& notes);
+Contender load_detections(const Trial& trial, const std::filesystem::path& file,
+                          const std::filesystem::path& val_file, std::vector<std::string>& notes);
 
-/// Renumbers a contender's classes as in `classes`, which starts as the set's and gains those that the set lacks.
-/// Throws Error if they have none in common, unless `any_class`.
-void match_classes(Contender& contender, const Dataset& dataset, bool any_class, std::vector<std::string>& classes,
-                   std::vector<std::string>& notes);
+/// Renumbers a contender's classes as in `classes`, which starts as the set's and gains those that the set
+/// lacks. Throws Error if they have none in common, unless `any_class`.
+void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
+                   std::vector<std::string>& classes, std::vector<std::string>& notes);
 
 }  // namespace circledet

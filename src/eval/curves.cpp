@@ -55,7 +55,8 @@ std::vector<Matching> by_class(const Matching& matching) {
     std::vector<Matching> parts;
     parts.reserve(matching.objects.size());
     for (const int objects : matching.objects) parts.push_back({.objects = {objects}});
-    for (const Verdict& verdict : matching.verdicts) parts.at(verdict.class_id).verdicts.emplace_back(verdict).class_id = 0;
+    for (const Verdict& verdict : matching.verdicts)
+        parts.at(verdict.class_id).verdicts.emplace_back(verdict).class_id = 0;
     return parts;
 }
 
@@ -92,7 +93,8 @@ Sweep sweep(const Matching& matching) {
     Counts counts = nothing_found(matching);
     auto next = matching.verdicts.begin();
     for (int percent = 100; percent >= 0; --percent) {
-        for (; next != matching.verdicts.end() && next->score >= percent / 100.0; ++next) count(*next, counts);
+        for (; next != matching.verdicts.end() && next->score >= percent / 100.0; ++next)
+            count(*next, counts);
         result.at(percent) = counts;
     }
     return result;

@@ -12,7 +12,8 @@ inline constexpr double lowest_score = 0.01;
 /// The curve of verdicts that are sorted best first, at one IoU level.
 Curve precision_recall(const std::vector<Verdict>& verdicts, int objects, int level = 0);
 
-/// The area under the curve's upper envelope, exact if `points` is 0 and otherwise sampled at that many recalls.
+/// The area under the curve's upper envelope, exact if `points` is 0 and otherwise sampled at that many
+/// recalls.
 double area_under(const Curve& curve, int points = 0);
 
 /// The part of a matching that concerns each class.

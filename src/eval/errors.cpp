@@ -13,7 +13,10 @@ namespace {
 constexpr std::size_t most_mistakes = 18;
 
 auto kept_verdicts(const Matching& matching, const EvalResult& result) {
-    return matching.verdicts | std::views::take_while([threshold = result.threshold.value_or(0)](const Verdict& v) { return v.score >= threshold; }) |
+    return matching.verdicts |
+           std::views::take_while([threshold = result.threshold.value_or(0)](const Verdict& v) {
+               return v.score >= threshold;
+           }) |
            std::views::filter([](const Verdict& verdict) { return !verdict.ignored[0]; });
 }
 
@@ -22,7 +25,8 @@ struct Miss {
     const Label* label;
 };
 
-std::vector<Miss> misses(const std::vector<Sample>& samples, const Matching& matching, const EvalResult& result) {
+std::vector<Miss> misses(const std::vector<Sample>& samples, const Matching& matching,
+                         const EvalResult& result) {
     std::vector<std::vector<bool>> found;
     found.reserve(samples.size());
     for (const Sample& sample : samples) found.emplace_back(sample.photo->labels.size());
@@ -44,7 +48,8 @@ std::vector<Miss> misses(const std::vector<Sample>& samples, const Matching& mat
 void measure_errors(const std::vector<Sample>& samples, const Matching& matching, EvalResult& result) {
     std::vector<int> surplus;
     surplus.reserve(samples.size());
-    for (const Sample& sample : samples) surplus.push_back(-static_cast<int>(std::ranges::count_if(sample.photo->labels, is_required)));
+    for (const Sample& sample : samples)
+        surplus.push_back(-static_cast<int>(std::ranges::count_if(sample.photo->labels, is_required)));
     const double share = ratio(1, result.counts.hits);
     for (const Verdict& verdict : kept_verdicts(matching, result)) {
         ++surplus[verdict.sample];
@@ -64,17 +69,20 @@ void measure_errors(const std::vector<Sample>& samples, const Matching& matching
     }
 }
 
-void count_confusion(const std::vector<Sample>& samples, const Matching& matching, std::size_t classes, EvalResult& result) {
+void count_confusion(const std::vector<Sample>& samples, const Matching& matching, std::size_t classes,
+                     EvalResult& result) {
     result.confusion.assign(classes + 1, std::vector<int>(classes + 1));
     for (const Verdict& verdict : kept_verdicts(matching, result)) {
         const auto& [photo, predictions] = samples[verdict.sample];
-        ++result.confusion[verdict.label >= 0 ? photo->labels[verdict.label].class_id : classes][predictions[verdict.prediction].class_id];
+        ++result.confusion[verdict.label >= 0 ? photo->labels[verdict.label].class_id : classes]
+                          [predictions[verdict.prediction].class_id];
     }
-    for (const Miss& miss : misses(samples, matching, result)) ++result.confusion[miss.label->class_id][classes];
+    for (const Miss& miss : misses(samples, matching, result))
+        ++result.confusion[miss.label->class_id][classes];
 }
 
-void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& matching, const std::vector<std::string>& classes,
-                         EvalResult& result) {
+void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& matching,
+                         const std::vector<std::string>& classes, EvalResult& result) {
     const auto mistake = [&](const Sample& sample, const Circle& circle, int class_id, double score) {
         Mistake made{sample.photo->readable ? sample.photo->file : "", circle, classes[class_id], score};
         for (const Label& label : sample.photo->labels) made.labels.push_back(label.circle);
@@ -91,7 +99,9 @@ void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& mat
     for (const Verdict& verdict : kept_verdicts(matching, result)) {
         if (result.worst_false_alarms.size() == most_mistakes) break;
         const Prediction& alarm = samples[verdict.sample].predictions[verdict.prediction];
-        if (verdict.label < 0) result.worst_false_alarms.push_back(mistake(samples[verdict.sample], alarm.circle, alarm.class_id, alarm.score));
+        if (verdict.label < 0)
+            result.worst_false_alarms.push_back(
+                mistake(samples[verdict.sample], alarm.circle, alarm.class_id, alarm.score));
     }
 }
 

@@ -14,9 +14,10 @@ namespace circledet {
 void measure_errors(const std::vector<Sample>& samples, const Matching& matching, EvalResult& result);
 
 /// `matching` must be regardless of class.
-void count_confusion(const std::vector<Sample>& samples, const Matching& matching, std::size_t classes, EvalResult& result);
+void count_confusion(const std::vector<Sample>& samples, const Matching& matching, std::size_t classes,
+                     EvalResult& result);
 
-void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& matching, const std::vector<std::string>& classes,
-                         EvalResult& result);
+void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& matching,
+                         const std::vector<std::string>& classes, EvalResult& result);
 
 }  // namespace circledet

@@ -16,12 +16,14 @@ namespace {
 
 void check(const EvalOptions& options) {
     const auto share = [](const char* name, double value) {
-        if (!(value >= 0 && value <= 1)) throw Error(fmt::format("{} must be from 0 to 1, but is {}", name, value));
+        if (!(value >= 0 && value <= 1))
+            throw Error(fmt::format("{} must be from 0 to 1, but is {}", name, value));
     };
     share("the threshold", options.threshold.value_or(0));
     share("the wanted precision", options.wanted_precision);
     share("the IoU", options.rule.min_iou);
-    if (options.models.empty() && options.detections.empty()) throw Error("there is no model and no detection file to score");
+    if (options.models.empty() && options.detections.empty())
+        throw Error("there is no model and no detection file to score");
     if (!options.val_detections.empty() && options.val_detections.size() != options.detections.size()) {
         throw Error("give one file of val detections for each file of detections");
     }
@@ -33,16 +35,21 @@ void shorten_names(std::vector<Contender>& contenders) {
     paths.reserve(contenders.size());
     for (const Contender& contender : contenders) paths.emplace_back(contender.name);
     for (std::size_t i = 0; i < paths.size(); ++i) {
-        for (const auto shorten : {+[](const std::filesystem::path& p) { return p.parent_path().filename() / p.filename(); },
-                                   +[](const std::filesystem::path& p) { return p.filename(); }}) {
-            if (std::ranges::count(paths, shorten(paths[i]), shorten) == 1) contenders[i].name = shorten(paths[i]).string();
+        for (const auto shorten :
+             {+[](const std::filesystem::path& p) { return p.parent_path().filename() / p.filename(); },
+              +[](const std::filesystem::path& p) { return p.filename(); }}) {
+            if (std::ranges::count(paths, shorten(paths[i]), shorten) == 1)
+                contenders[i].name = shorten(paths[i]).string();
         }
     }
 }
 
 /// The benchmark paper's method: the threshold comes from the val split, never from the one that is reported.
-void choose_threshold(const Contender& contender, const EvalOptions& options, Evaluation& evaluation, EvalResult& result) {
-    if (!contender.tuning.empty()) result.val_sweep = sweep(match(contender.tuning, static_cast<int>(evaluation.classes.size()), options.rule));
+void choose_threshold(const Contender& contender, const EvalOptions& options, Evaluation& evaluation,
+                      EvalResult& result) {
+    if (!contender.tuning.empty())
+        result.val_sweep =
+            sweep(match(contender.tuning, static_cast<int>(evaluation.classes.size()), options.rule));
     if (options.threshold) {
         result.threshold = options.threshold;
         result.threshold_source = "given";
@@ -53,18 +60,23 @@ void choose_threshold(const Contender& contender, const EvalOptions& options, Ev
         result.threshold = contender.stored_threshold;
         result.threshold_source = "stored in the model";
         if (evaluation.split != "test") {
-            evaluation.notes.push_back(result.name + ": training chose its threshold; if these photos validated it, precision, recall and F1 are too hopeful");
+            evaluation.notes.push_back(result.name +
+                                       ": training chose its threshold; if these photos validated it, "
+                                       "precision, recall and F1 are too hopeful");
         }
     } else {
         result.threshold_source = "none";
-        evaluation.notes.push_back(result.name + ": there are no val detections to choose a threshold on; give --threshold or "
-                                                 "--val-detections. Until then its counts are for all predictions");
+        evaluation.notes.push_back(
+            result.name +
+            ": there are no val detections to choose a threshold on; give --threshold or "
+            "--val-detections. Until then its counts are for all predictions");
     }
 }
 
 bool has_boxes(const Contender& contender) {
     return std::ranges::any_of(contender.scored, [](const Sample& sample) {
-        return std::ranges::any_of(sample.predictions, [](const Prediction& each) { return each.box.has_value(); });
+        return std::ranges::any_of(sample.predictions,
+                                   [](const Prediction& each) { return each.box.has_value(); });
     });
 }
 
@@ -73,7 +85,9 @@ AveragePrecision perfect_circles(const Trial& trial, int classes, MatchRule rule
     for (const Photo* photo : trial.scored) {
         Sample& sample = samples.emplace_back(photo);
         for (const Label& label : photo->labels) {
-            if (is_required(label)) sample.predictions.push_back({.circle = label.circle, .score = 1, .class_id = label.class_id});
+            if (is_required(label))
+                sample.predictions.push_back(
+                    {.circle = label.circle, .score = 1, .class_id = label.class_id});
         }
     }
     rule.overlap = Overlap::box;
@@ -95,7 +109,8 @@ void score(const Contender& contender, const Matching& matching, const std::vect
     }
     if (!evaluation.rule.any_class) {
         const std::vector<Matching> parts = by_class(matching);
-        for (std::size_t i = 0; i < parts.size(); ++i) result.classes.push_back(breakdown(evaluation.classes[i], parts[i], threshold));
+        for (std::size_t i = 0; i < parts.size(); ++i)
+            result.classes.push_back(breakdown(evaluation.classes[i], parts[i], threshold));
     }
     MatchRule blind = evaluation.rule;
     blind.any_class = true;
@@ -104,25 +119,31 @@ void score(const Contender& contender, const Matching& matching, const std::vect
     count_confusion(contender.scored, regardless, evaluation.classes.size(), result);
     measure_errors(contender.scored, matching, result);
     find_worst_mistakes(contender.scored, matching, evaluation.classes, result);
-    for (const Slicer& slicer : slicers) result.slices.push_back(score_slice(slicer, contender.scored, matching, threshold));
+    for (const Slicer& slicer : slicers)
+        result.slices.push_back(score_slice(slicer, contender.scored, matching, threshold));
 }
 
 }  // namespace
 
 Evaluation evaluate(const Dataset& dataset, const EvalOptions& options) {
     check(options);
-    Evaluation evaluation{.rule = options.rule, .wanted_precision = options.wanted_precision, .classes = dataset.classes};
+    Evaluation evaluation{
+        .rule = options.rule, .wanted_precision = options.wanted_precision, .classes = dataset.classes};
     const Trial trial = plan_trial(dataset, options, evaluation);
     std::vector<Contender> contenders = run_models(trial, options);
     for (std::size_t i = 0; i < options.detections.size(); ++i) {
-        contenders.push_back(load_detections(trial, options.detections[i], options.val_detections.empty() ? "" : options.val_detections[i], evaluation.notes));
+        contenders.push_back(load_detections(trial, options.detections[i],
+                                             options.val_detections.empty() ? "" : options.val_detections[i],
+                                             evaluation.notes));
     }
     shorten_names(contenders);
-    for (Contender& contender : contenders) match_classes(contender, dataset, options.rule.any_class, evaluation.classes, evaluation.notes);
+    for (Contender& contender : contenders)
+        match_classes(contender, dataset, options.rule.any_class, evaluation.classes, evaluation.notes);
 
     const int classes = static_cast<int>(evaluation.classes.size());
     const bool boxes = std::ranges::any_of(contenders, has_boxes);
-    if (boxes || options.rule.overlap == Overlap::box) evaluation.perfect_circles = perfect_circles(trial, classes, options.rule);
+    if (boxes || options.rule.overlap == Overlap::box)
+        evaluation.perfect_circles = perfect_circles(trial, classes, options.rule);
     MatchRule other = options.rule;
     other.overlap = other.overlap == Overlap::box ? Overlap::circle : Overlap::box;
     const std::vector<Slicer> slicers = make_slicers(trial.scored);

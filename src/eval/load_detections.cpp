@@ -22,10 +22,12 @@ ByNumber numbering(const DetectionFile& file, const std::vector<const Photo*>& p
     for (const Photo* photo : photos) {
         if (!photo->id.empty()) by_id.emplace(photo->id, photo);
         const std::string stem = photo->file.stem().string();
-        if (!stem.empty()) by_stem.emplace(stem.substr(std::min(stem.find_first_not_of('0'), stem.size() - 1)), photo);
+        if (!stem.empty())
+            by_stem.emplace(stem.substr(std::min(stem.find_first_not_of('0'), stem.size() - 1)), photo);
     }
     const auto known = [&](const ByNumber& map) {
-        return std::ranges::count_if(file.photos, [&](const RawDetections& each) { return map.contains(each.image_id); });
+        return std::ranges::count_if(file.photos,
+                                     [&](const RawDetections& each) { return map.contains(each.image_id); });
     };
     return known(by_id) >= known(by_stem) ? by_id : by_stem;
 }
@@ -39,13 +41,17 @@ Found pair_with_photos(const DetectionFile& file, const std::string& name, const
     const PathIndex index(files);
     const ByNumber by_number = numbering(file, expected);
     const auto photo_for = [&](const RawDetections& entry) -> const Photo* {
-        if (entry.image.empty()) return by_number.contains(entry.image_id) ? by_number.at(entry.image_id) : nullptr;
+        if (entry.image.empty())
+            return by_number.contains(entry.image_id) ? by_number.at(entry.image_id) : nullptr;
         std::vector<std::size_t> matches = index.find(portable_path(entry.image));
         if (matches.empty()) return nullptr;
         if (matches.size() > 1 && !expected.empty()) {
-            std::erase_if(matches, [&](std::size_t i) { return dataset.photos[i].split != expected[0]->split; });
+            std::erase_if(matches,
+                          [&](std::size_t i) { return dataset.photos[i].split != expected[0]->split; });
         }
-        if (matches.size() > 1) throw Error(fmt::format("{}: \"{}\" could be either of two photos; give its folder too", name, entry.image));
+        if (matches.size() > 1)
+            throw Error(fmt::format("{}: \"{}\" could be either of two photos; give its folder too", name,
+                                    entry.image));
         return matches.empty() ? nullptr : &dataset.photos[matches[0]];
     };
 
@@ -57,19 +63,22 @@ Found pair_with_photos(const DetectionFile& file, const std::string& name, const
             unknown.push_back(entry.image.empty() ? "id " + entry.image_id : entry.image);
         } else if (!found.emplace(photo, &entry).second) {
             throw Error(fmt::format("{}: there are two entries for {}", name, photo->file.string()));
-        } else if (!entry.stated.empty() && photo->width > 0 && cv::Size(entry.stated) != cv::Size(photo->width, photo->height)) {
-            throw Error(fmt::format("{}: its {} is {} x {}, but the set's is {} x {}", name, entry.image, entry.stated.width,
-                                    entry.stated.height, photo->width, photo->height));
+        } else if (!entry.stated.empty() && photo->width > 0 &&
+                   cv::Size(entry.stated) != cv::Size(photo->width, photo->height)) {
+            throw Error(fmt::format("{}: its {} is {} x {}, but the set's is {} x {}", name, entry.image,
+                                    entry.stated.width, entry.stated.height, photo->width, photo->height));
         }
     }
     if (unknown.empty()) return found;
-    const std::string message = fmt::format("{}: {} not in the set, such as {}", name, counted(unknown.size(), "image"), unknown[0]);
+    const std::string message =
+        fmt::format("{}: {} not in the set, such as {}", name, counted(unknown.size(), "image"), unknown[0]);
     if (found.empty()) throw Error(message + "; that is all of them");
     notes.push_back(message + "; their detections are left out");
     return found;
 }
 
-Sample to_sample(const Photo* photo, const Found& found, std::unordered_map<std::string, int>& class_ids, Contender& contender) {
+Sample to_sample(const Photo* photo, const Found& found, std::unordered_map<std::string, int>& class_ids,
+                 Contender& contender) {
     Sample sample{photo};
     const auto entry = found.find(photo);
     if (entry == found.end()) return sample;
@@ -78,36 +87,45 @@ Sample to_sample(const Photo* photo, const Found& found, std::unordered_map<std:
     for (const RawDetection& each : entry->second->detections) {
         const auto [id, fresh] = class_ids.try_emplace(each.name, static_cast<int>(class_ids.size()));
         if (fresh) contender.classes.push_back(each.name);
-        sample.predictions.push_back({each.box ? circle_from_box(*each.box, frame) : each.circle, each.box, each.score, id->second});
+        sample.predictions.push_back(
+            {each.box ? circle_from_box(*each.box, frame) : each.circle, each.box, each.score, id->second});
     }
     return sample;
 }
 
 }  // namespace
 
-Contender load_detections(const Trial& trial, const std::filesystem::path& file, const std::filesystem::path& val_file,
-                          std::vector<std::string>& notes) {
+Contender load_detections(const Trial& trial, const std::filesystem::path& file,
+                          const std::filesystem::path& val_file, std::vector<std::string>& notes) {
     const DetectionFile detections = read_detections(file);
     Contender contender{.name = file.string(), .numbered_classes = detections.coco};
     std::unordered_map<std::string, int> class_ids;
     const Found found = pair_with_photos(detections, contender.name, *trial.dataset, trial.scored, notes);
     const auto covered = [](const std::vector<const Photo*>& photos, const Found& entries) {
-        return static_cast<std::size_t>(std::ranges::count_if(photos, [&](const Photo* photo) { return entries.contains(photo); }));
+        return static_cast<std::size_t>(
+            std::ranges::count_if(photos, [&](const Photo* photo) { return entries.contains(photo); }));
     };
     const std::size_t present = covered(trial.scored, found);
-    if (present == 0 && !found.empty()) throw Error(contender.name + ": all its images are in other splits than the one to score; see --split");
+    if (present == 0 && !found.empty())
+        throw Error(contender.name +
+                    ": all its images are in other splits than the one to score; see --split");
     if (present < trial.scored.size() && !detections.coco) {
-        notes.push_back(fmt::format("{}: no line for {}, where it is taken to have found nothing", contender.name,
-                                    counted(trial.scored.size() - present, "photo")));
+        notes.push_back(fmt::format("{}: no line for {}, where it is taken to have found nothing",
+                                    contender.name, counted(trial.scored.size() - present, "photo")));
     }
-    for (const Photo* photo : trial.scored) contender.scored.push_back(to_sample(photo, found, class_ids, contender));
+    for (const Photo* photo : trial.scored)
+        contender.scored.push_back(to_sample(photo, found, class_ids, contender));
 
     const DetectionFile val = val_file.empty() ? DetectionFile{} : read_detections(val_file);
-    if (!val_file.empty() && val.coco != detections.coco) throw Error(val_file.string() + ": expected the same format as " + contender.name);
-    const Found val_found = val_file.empty() ? found : pair_with_photos(val, val_file.string(), *trial.dataset, trial.tuning, notes);
+    if (!val_file.empty() && val.coco != detections.coco)
+        throw Error(val_file.string() + ": expected the same format as " + contender.name);
+    const Found val_found =
+        val_file.empty() ? found
+                         : pair_with_photos(val, val_file.string(), *trial.dataset, trial.tuning, notes);
     if (covered(trial.tuning, val_found) == 0) return contender;
     for (const Photo* photo : trial.tuning) {
-        if (detections.coco || val_found.contains(photo)) contender.tuning.push_back(to_sample(photo, val_found, class_ids, contender));
+        if (detections.coco || val_found.contains(photo))
+            contender.tuning.push_back(to_sample(photo, val_found, class_ids, contender));
     }
     return contender;
 }

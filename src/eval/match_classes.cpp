@@ -24,7 +24,8 @@ std::vector<std::vector<double>> votes_of(const Contender& contender, std::size_
     for (const Verdict& verdict : match(contender.scored, 1, {.any_class = true}).verdicts) {
         if (verdict.label < 0) continue;
         const auto& [photo, predictions] = contender.scored[verdict.sample];
-        votes[predictions[verdict.prediction].class_id][photo->labels[verdict.label].class_id] += verdict.score;
+        votes[predictions[verdict.prediction].class_id][photo->labels[verdict.label].class_id] +=
+            verdict.score;
     }
     return votes;
 }
@@ -53,7 +54,8 @@ Naming name_numbers(const Contender& contender, const Dataset& dataset) {
         Naming naming{.method = method};
         double agreement = 0;
         for (std::size_t i = 0; i < contender.classes.size(); ++i) {
-            const auto named = numbers.find(static_cast<int>(std::clamp(number(contender.classes[i], "category_id"), -1.0, 1e9)));
+            const auto named = numbers.find(
+                static_cast<int>(std::clamp(number(contender.classes[i], "category_id"), -1.0, 1e9)));
             if (named == numbers.end()) break;
             naming.names.push_back(named->second);
             if (const int id = index_of(dataset.classes, named->second); id >= 0) agreement += votes[i][id];
@@ -69,20 +71,23 @@ Naming name_numbers(const Contender& contender, const Dataset& dataset) {
     best.method = "by the labels that each number mostly lands on";
     for (std::size_t i = 0; i < assigned.size(); ++i) {
         const bool only_choice = assigned.size() == 1 && dataset.classes.size() == 1;
-        best.names.push_back(assigned[i] >= 0 || only_choice ? dataset.classes[std::max(assigned[i], 0)] : contender.classes[i]);
+        best.names.push_back(assigned[i] >= 0 || only_choice ? dataset.classes[std::max(assigned[i], 0)]
+                                                             : contender.classes[i]);
     }
     return best;
 }
 
 }  // namespace
 
-void match_classes(Contender& contender, const Dataset& dataset, bool any_class, std::vector<std::string>& classes,
-                   std::vector<std::string>& notes) {
+void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
+                   std::vector<std::string>& classes, std::vector<std::string>& notes) {
     constexpr std::size_t most_classes = 2000;
     if (contender.classes.size() + dataset.classes.size() > most_classes) {
-        throw Error(fmt::format("{}: together with the set it has more than {} classes", contender.name, most_classes));
+        throw Error(fmt::format("{}: together with the set it has more than {} classes", contender.name,
+                                most_classes));
     }
-    Naming naming = contender.numbered_classes ? name_numbers(contender, dataset) : Naming{contender.classes, "by name"};
+    Naming naming =
+        contender.numbered_classes ? name_numbers(contender, dataset) : Naming{contender.classes, "by name"};
     std::vector<int> ids;
     std::vector<std::string> pairs;
     bool shared = naming.names.empty();
@@ -93,17 +98,22 @@ void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
         ids.push_back(index_of(classes, name));
         const bool known = ids.back() < std::ssize(dataset.classes);
         shared = shared || known;
-        pairs.push_back(fmt::format("{} = {}", contender.classes[i], known ? classes[ids.back()] : "none of the set's"));
+        pairs.push_back(
+            fmt::format("{} = {}", contender.classes[i], known ? classes[ids.back()] : "none of the set's"));
     }
     if (!shared && !any_class) {
-        throw Error(fmt::format("{} has the classes {}, and the set has {}; add --any-class to score regardless of class",
-                                contender.name, fmt::join(contender.classes, ", "), fmt::join(dataset.classes, ", ")));
+        throw Error(fmt::format(
+            "{} has the classes {}, and the set has {}; add --any-class to score regardless of class",
+            contender.name, fmt::join(contender.classes, ", "), fmt::join(dataset.classes, ", ")));
     }
     if (!any_class && !pairs.empty()) {
-        notes.push_back(fmt::format("{}: classes matched {}: {}", contender.name, naming.method, fmt::join(pairs, ", ")));
+        notes.push_back(
+            fmt::format("{}: classes matched {}: {}", contender.name, naming.method, fmt::join(pairs, ", ")));
         for (int id = 0; id < std::ssize(dataset.classes); ++id) {
             if (std::ranges::find(ids, id) != ids.end()) continue;
-            notes.push_back(fmt::format("{} has no class {}, so all of those count as missed; --any-class scores regardless of class", contender.name, classes[id]));
+            notes.push_back(fmt::format(
+                "{} has no class {}, so all of those count as missed; --any-class scores regardless of class",
+                contender.name, classes[id]));
         }
     }
     for (std::vector<Sample>* samples : {&contender.scored, &contender.tuning}) {

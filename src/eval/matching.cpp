@@ -19,7 +19,8 @@ struct Candidate {
 /// A photo's labels, sorted from left to right so that a prediction meets only those near it.
 class Targets {
 public:
-    Targets(const Photo& photo, const MatchRule& rule) : photo_(&photo), rule_(rule), order_(photo.labels.size()) {
+    Targets(const Photo& photo, const MatchRule& rule)
+        : photo_(&photo), rule_(rule), order_(photo.labels.size()) {
         for (const Label& label : photo.labels) {
             bounds_.push_back(by_box() || label.crowd ? cut(label.box) : bounding_square(label.circle));
             widest_ = std::max(widest_, bounds_.back().width());
@@ -33,7 +34,8 @@ public:
         const Box square = bounding_square(prediction.circle);
         const Box bounds = by_box() ? cut(prediction.box.value_or(square)) : square;
         found.clear();
-        auto at = std::ranges::lower_bound(order_, bounds.x0 - widest_, {}, [&](int i) { return bounds_[i].x0; });
+        auto at =
+            std::ranges::lower_bound(order_, bounds.x0 - widest_, {}, [&](int i) { return bounds_[i].x0; });
         for (; at != order_.end() && bounds_[*at].x0 < bounds.x1; ++at) {
             const Label& label = photo_->labels[*at];
             const double shared = intersection(bounds, bounds_[*at]).area();
@@ -41,10 +43,12 @@ public:
             if (label.crowd) {
                 found.push_back({*at, shared / cut(bounds).area()});  // The share of it that the crowd holds.
             } else {
-                found.push_back({*at, by_box() ? box_iou(bounds, bounds_[*at]) : circle_iou(prediction.circle, label.circle)});
+                found.push_back({*at, by_box() ? box_iou(bounds, bounds_[*at])
+                                               : circle_iou(prediction.circle, label.circle)});
             }
         }
-        std::ranges::sort(found, std::greater{}, [](const Candidate& c) { return std::pair(c.iou, c.label); });
+        std::ranges::sort(found, std::greater{},
+                          [](const Candidate& c) { return std::pair(c.iou, c.label); });
     }
 
 private:
@@ -91,7 +95,9 @@ Matching match(const std::vector<Sample>& samples, int classes, const MatchRule&
         }
         const auto first = std::ssize(verdicts);
         for (int p = 0; p < std::ssize(predictions); ++p) {
-            verdicts.push_back({.score = predictions[p].score, .sample = s, .prediction = p,
+            verdicts.push_back({.score = predictions[p].score,
+                                .sample = s,
+                                .prediction = p,
                                 .class_id = rule.any_class ? 0 : predictions[p].class_id});
         }
         const std::ranges::subrange own(verdicts.begin() + first, verdicts.end());

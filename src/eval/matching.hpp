@@ -23,8 +23,8 @@ struct Verdict {
     double score = 0;
     int sample = 0;
     int prediction = 0;
-    int class_id = 0;                 ///< Zero if the rule is for any class.
-    int label = -1;                   ///< The label that it hit at level 0.
+    int class_id = 0;  ///< Zero if the rule is for any class.
+    int label = -1;    ///< The label that it hit at level 0.
     std::bitset<iou_levels> hit;
     std::bitset<iou_levels> ignored;  ///< It lies on a difficult object or a crowd.
 };
@@ -34,7 +34,9 @@ struct Matching {
     std::vector<int> objects;       ///< How many labels of each class are to be found.
 };
 
-inline bool is_required(const Label& label) { return !label.difficult && !label.crowd; }
+inline bool is_required(const Label& label) {
+    return !label.difficult && !label.crowd;
+}
 
 /// Matches as COCO does: in order of score, each prediction takes the free label that it overlaps most.
 Matching match(const std::vector<Sample>& samples, int classes, const MatchRule& rule);

@@ -17,7 +17,9 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
     int size = 0;
     for (const std::filesystem::path& model : options.models) {
         const Detector& detector = detectors.emplace_back(Detector::load(model, options.load));
-        contenders.push_back({.name = model.string(), .classes = detector.classes(), .stored_threshold = detector.threshold()});
+        contenders.push_back({.name = model.string(),
+                              .classes = detector.classes(),
+                              .stored_threshold = detector.threshold()});
         size = std::max(size, detect.size.value_or(detector.working_size()));
     }
 
@@ -32,7 +34,9 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
                 seconds[i].push_back(watch.seconds());
                 Sample& sample = (contenders[i].*samples).emplace_back(photo);
                 for (const Detection& each : found) {
-                    sample.predictions.push_back({.circle = image.to_original(each.circle), .score = each.score, .class_id = each.class_id});
+                    sample.predictions.push_back({.circle = image.to_original(each.circle),
+                                                  .score = each.score,
+                                                  .class_id = each.class_id});
                 }
             }
             if (options.on_progress) options.on_progress(++done, trial.scored.size() + trial.tuning.size());
@@ -40,7 +44,8 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
     };
     run(trial.scored, &Contender::scored);
     run(trial.tuning, &Contender::tuning);
-    for (std::size_t i = 0; i < detectors.size(); ++i) contenders[i].milliseconds_per_image = 1000 * quantile(seconds[i], 0.5);
+    for (std::size_t i = 0; i < detectors.size(); ++i)
+        contenders[i].milliseconds_per_image = 1000 * quantile(seconds[i], 0.5);
     return contenders;
 }
 

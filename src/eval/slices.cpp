@@ -20,7 +20,8 @@ namespace {
 
 using Photos = std::vector<const Photo*>;
 
-Slice named(std::string name, std::string source, std::string method, const std::vector<std::string>& parts = {}) {
+Slice named(std::string name, std::string source, std::string method,
+            const std::vector<std::string>& parts = {}) {
     Slice slice{std::move(name), std::move(source), std::move(method)};
     for (const std::string& part : parts) slice.parts.push_back({.name = part});
     return slice;
@@ -28,7 +29,8 @@ Slice named(std::string name, std::string source, std::string method, const std:
 
 /// A label's attribute, or else its photo's, in lower case.
 std::string attribute(const Photo& photo, const Label* label, std::initializer_list<std::string_view> keys) {
-    for (const Attributes* attributes : {label != nullptr ? &label->attributes : &photo.attributes, &photo.attributes}) {
+    for (const Attributes* attributes :
+         {label != nullptr ? &label->attributes : &photo.attributes, &photo.attributes}) {
         for (const auto& [key, value] : *attributes) {
             if (std::ranges::find(keys, lower_case(key)) != keys.end()) return lower_case(trimmed(value));
         }
@@ -37,7 +39,8 @@ std::string attribute(const Photo& photo, const Label* label, std::initializer_l
 }
 
 /// Slices by what `value_of` reads from the labels; it has no parts if that is always empty.
-Slicer by_attribute(Slice slice, const Photos& photos, const std::function<std::string(const Photo&, const Label*)>& value_of) {
+Slicer by_attribute(Slice slice, const Photos& photos,
+                    const std::function<std::string(const Photo&, const Label*)>& value_of) {
     constexpr std::size_t most_parts = 12;
     std::map<std::string, int> parts;
     for (const Photo* photo : photos) {
@@ -71,9 +74,10 @@ cv::Mat brightness_map(const Photo& photo) {
 }
 
 Slicer by_lighting(const Photos& photos) {
-    Slicer labelled = by_attribute(named("lighting", "labelled", "By the attribute lighting."), photos, [](const Photo& photo, const Label* label) {
-        return attribute(photo, label, {"lighting", "light", "illumination"});
-    });
+    Slicer labelled = by_attribute(named("lighting", "labelled", "By the attribute lighting."), photos,
+                                   [](const Photo& photo, const Label* label) {
+                                       return attribute(photo, label, {"lighting", "light", "illumination"});
+                                   });
     if (!labelled.slice.parts.empty()) return labelled;
 
     const auto maps = std::make_shared<std::vector<cv::Mat>>(photos.size());
@@ -84,38 +88,49 @@ Slicer by_lighting(const Photos& photos) {
             (*maps)[i].release();  // Detection files can be scored without the pixels.
         }
     });
-    if (std::ranges::all_of(*maps, &cv::Mat::empty)) return {named("lighting", "missing", "The labels do not give it, and the photos are not there.")};
-    return {named("lighting", "derived", "Derived from the pixels: sunlight where the middle of the object is over half of full brightness. "
-                  "Exposure and dark fruit affect this.", {"shade", "sunlight"}),
+    if (std::ranges::all_of(*maps, &cv::Mat::empty))
+        return {named("lighting", "missing", "The labels do not give it, and the photos are not there.")};
+    return {named("lighting", "derived",
+                  "Derived from the pixels: sunlight where the middle of the object is over half of full "
+                  "brightness. "
+                  "Exposure and dark fruit affect this.",
+                  {"shade", "sunlight"}),
             [&photos, maps](std::size_t i, const Circle& circle, const Label*) {
                 const cv::Mat& map = (*maps)[i];
                 if (map.empty()) return -1;
                 const double scale = ratio(map.cols, photos[i]->width);
-                const Box middle = bounding_square({circle.x * scale, circle.y * scale, 0.6 * circle.radius * scale});
+                const Box middle =
+                    bounding_square({circle.x * scale, circle.y * scale, 0.6 * circle.radius * scale});
                 const auto range = [](double low, double high, int size) {
                     const int first = std::clamp(cvRound(low), 0, size - 1);
                     return cv::Range(first, std::clamp(cvRound(high), first + 1, size));
                 };
-                return cv::mean(map(range(middle.y0, middle.y1, map.rows), range(middle.x0, middle.x1, map.cols)))[0] > 127.5 ? 1 : 0;
+                return cv::mean(map(range(middle.y0, middle.y1, map.rows),
+                                    range(middle.x0, middle.x1, map.cols)))[0] > 127.5
+                           ? 1
+                           : 0;
             }};
 }
 
 Slicer by_occlusion(const Photos& photos) {
-    Slicer graded = by_attribute(named("occlusion", "labelled", "By the attribute occlusion: severe is over half hidden."), photos,
-                                 [](const Photo& photo, const Label* label) -> std::string {
-        std::string value = attribute(photo, label, {"occlusion", "hidden"});
-        const std::optional<double> share = to_number(value.substr(0, value.find('%')));
-        if (!share) return value;
-        return *share > (*share > 1 || value.ends_with('%') ? 50 : 0.5) ? "severe" : "slight";
-    });
+    Slicer graded = by_attribute(
+        named("occlusion", "labelled", "By the attribute occlusion: severe is over half hidden."), photos,
+        [](const Photo& photo, const Label* label) -> std::string {
+            std::string value = attribute(photo, label, {"occlusion", "hidden"});
+            const std::optional<double> share = to_number(value.substr(0, value.find('%')));
+            if (!share) return value;
+            return *share > (*share > 1 || value.ends_with('%') ? 50 : 0.5) ? "severe" : "slight";
+        });
     if (!graded.slice.parts.empty()) return graded;
-    Slicer flagged = by_attribute(named("occlusion", "labelled", "By the flag occluded, which does not say how much is hidden."), photos,
-                                  [](const Photo& photo, const Label* label) {
-        return is_true(attribute(photo, label, {"occluded"})) ? "occluded" : "not occluded";
-    });
+    Slicer flagged = by_attribute(
+        named("occlusion", "labelled", "By the flag occluded, which does not say how much is hidden."),
+        photos, [](const Photo& photo, const Label* label) {
+            return is_true(attribute(photo, label, {"occluded"})) ? "occluded" : "not occluded";
+        });
     // Tools write occluded=0 whether or not anyone looked.
     if (!flagged.slice.parts.empty() && flagged.slice.parts[0].name == "occluded") return flagged;
-    return {named("occlusion", "missing", "The labels do not mark it, and what a leaf hides cannot be derived.")};
+    return {
+        named("occlusion", "missing", "The labels do not mark it, and what a leaf hides cannot be derived.")};
 }
 
 Slicer by_size(const Photos& photos) {
@@ -126,28 +141,36 @@ Slicer by_size(const Photos& photos) {
     const double low = std::round(quantile(diameters, 1.0 / 3));
     const double high = std::round(quantile(diameters, 2.0 / 3));
     return {named("size", "derived", "Derived from the diameter, in thirds of the labels.",
-                  {fmt::format("under {} px", low), fmt::format("{} to {} px", low, high), fmt::format("over {} px", high)}),
+                  {fmt::format("under {} px", low), fmt::format("{} to {} px", low, high),
+                   fmt::format("over {} px", high)}),
             [low, high](std::size_t, const Circle& circle, const Label*) {
-                return static_cast<int>(2 * circle.radius >= low) + static_cast<int>(2 * circle.radius > high);
+                return static_cast<int>(2 * circle.radius >= low) +
+                       static_cast<int>(2 * circle.radius > high);
             }};
 }
 
 Slicer by_overlap(const Photos& photos) {
-    return {named("overlap", "derived", "Derived from the circles: overlapping if a tenth of its area lies in another label.", {"apart", "overlapping"}),
+    return {named("overlap", "derived",
+                  "Derived from the circles: overlapping if a tenth of its area lies in another label.",
+                  {"apart", "overlapping"}),
             [&photos](std::size_t i, const Circle& circle, const Label* label) {
                 const double enough = 0.1 * std::numbers::pi * circle.radius * circle.radius;
                 return static_cast<int>(std::ranges::any_of(photos[i]->labels, [&](const Label& other) {
-                    return &other != label && !other.crowd && intersection_area(circle, other.circle) > enough;
+                    return &other != label && !other.crowd &&
+                           intersection_area(circle, other.circle) > enough;
                 }));
             }};
 }
 
 Slicer by_edge(const Photos& photos) {
-    return {named("frame edge", "derived", "Derived from the circles: cut if it reaches the frame.", {"inside", "cut"}),
+    return {named("frame edge", "derived", "Derived from the circles: cut if it reaches the frame.",
+                  {"inside", "cut"}),
             [&photos](std::size_t i, const Circle& circle, const Label*) {
                 if (photos[i]->width == 0) return -1;
                 const Box square = bounding_square(circle);
-                return intersection(square, {1, 1, photos[i]->width - 1.0, photos[i]->height - 1.0}) == square ? 0 : 1;
+                return intersection(square, {1, 1, photos[i]->width - 1.0, photos[i]->height - 1.0}) == square
+                           ? 0
+                           : 1;
             }};
 }
 
@@ -158,10 +181,12 @@ std::vector<Slicer> make_slicers(const Photos& photos) {
 }
 
 Breakdown breakdown(std::string name, const Matching& matching, double threshold) {
-    return {std::move(name), counts_at(matching, threshold), average_precision(matching), precision_recall(matching.verdicts, matching.objects[0])};
+    return {std::move(name), counts_at(matching, threshold), average_precision(matching),
+            precision_recall(matching.verdicts, matching.objects[0])};
 }
 
-Slice score_slice(const Slicer& slicer, const std::vector<Sample>& samples, const Matching& matching, double threshold) {
+Slice score_slice(const Slicer& slicer, const std::vector<Sample>& samples, const Matching& matching,
+                  double threshold) {
     Slice slice = slicer.slice;
     if (slice.parts.empty()) return slice;
     std::vector<Matching> parts(slice.parts.size(), {.objects = {0}});
@@ -174,7 +199,8 @@ Slice score_slice(const Slicer& slicer, const std::vector<Sample>& samples, cons
     }
     for (const Verdict& verdict : matching.verdicts) {
         const Circle& circle = samples[verdict.sample].predictions[verdict.prediction].circle;
-        const int part = verdict.label >= 0 ? part_of_label[verdict.sample][verdict.label] : slicer.part_of(verdict.sample, circle, nullptr);
+        const int part = verdict.label >= 0 ? part_of_label[verdict.sample][verdict.label]
+                                            : slicer.part_of(verdict.sample, circle, nullptr);
         if (part >= 0) parts[part].verdicts.push_back(verdict);
     }
     for (std::size_t i = 0; i < parts.size(); ++i) {

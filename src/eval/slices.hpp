@@ -20,7 +20,8 @@ struct Slicer {
 std::vector<Slicer> make_slicers(const std::vector<const Photo*>& photos);
 
 /// A hit counts in its label's part. `samples` are for the slicer's photos.
-Slice score_slice(const Slicer& slicer, const std::vector<Sample>& samples, const Matching& matching, double threshold);
+Slice score_slice(const Slicer& slicer, const std::vector<Sample>& samples, const Matching& matching,
+                  double threshold);
 
 /// The figures of a matching whose classes count as one.
 Breakdown breakdown(std::string name, const Matching& matching, double threshold);

@@ -36,14 +36,16 @@ std::set<std::string> training_hashes(const std::vector<fs::path>& models) {
         about(model, [&] {
             const Session session(model, {.threads = 1});
             parse_model_info(session.metadata(model_info_key));
-            for (const Json& hash : parse_json(session.metadata(trained_on_key))) hashes.insert(as_text(hash));
+            for (const Json& hash : parse_json(session.metadata(trained_on_key)))
+                hashes.insert(as_text(hash));
         });
     }
     return hashes;
 }
 
 /// Removes the photos that cannot be decoded and those in `seen`, and returns the number of the latter.
-std::size_t screen(std::vector<const Photo*>& photos, const std::set<std::string>& seen, Evaluation& evaluation) {
+std::size_t screen(std::vector<const Photo*>& photos, const std::set<std::string>& seen,
+                   Evaluation& evaluation) {
     std::vector<std::string> hashes(photos.size());
     std::vector<std::string> errors(photos.size());
     for_each_index(photos.size(), [&](std::size_t i) {
@@ -82,7 +84,8 @@ int count_objects(const std::vector<const Photo*>& photos) {
 
 Trial plan_trial(const Dataset& dataset, const EvalOptions& options, Evaluation& evaluation) {
     const std::string split = evaluation.split = choose_split(dataset, options.split);
-    if (options.split.empty() && split != "test") evaluation.notes.push_back("the set has no test split, so this scores: " + split);
+    if (options.split.empty() && split != "test")
+        evaluation.notes.push_back("the set has no test split, so this scores: " + split);
     Trial trial{.dataset = &dataset};
     for (const Photo& photo : dataset.photos) {
         if (split == "all" || photo.split == split) {
@@ -93,21 +96,28 @@ Trial plan_trial(const Dataset& dataset, const EvalOptions& options, Evaluation&
     }
     if (!options.models.empty()) {
         const std::set<std::string> seen = training_hashes(options.models);
-        const std::size_t trained = screen(trial.scored, split == "train" ? std::set<std::string>{} : seen, evaluation);
+        const std::size_t trained =
+            screen(trial.scored, split == "train" ? std::set<std::string>{} : seen, evaluation);
         screen(trial.tuning, seen, evaluation);
         if (trial.scored.empty()) {
-            throw Error(trained > 0 ? "every photo to score has trained a model; score it on others, or ask for --split train"
-                                    : "none of the photos to score can be read; --images names their folder");
+            throw Error(
+                trained > 0
+                    ? "every photo to score has trained a model; score it on others, or ask for --split train"
+                    : "none of the photos to score can be read; --images names their folder");
         }
-        if (trained > 0) evaluation.notes.push_back(fmt::format("left out {} that trained a model", counted(trained, "photo")));
+        if (trained > 0)
+            evaluation.notes.push_back(
+                fmt::format("left out {} that trained a model", counted(trained, "photo")));
         if (evaluation.unreadable_photos > 0) {
-            evaluation.notes.push_back(fmt::format("left out {} that cannot be read", counted(evaluation.unreadable_photos, "photo")));
+            evaluation.notes.push_back(fmt::format("left out {} that cannot be read",
+                                                   counted(evaluation.unreadable_photos, "photo")));
         }
     }
     if (count_objects(trial.tuning) == 0) trial.tuning.clear();
     evaluation.images = static_cast<int>(trial.scored.size());
     evaluation.objects = count_objects(trial.scored);
-    if (evaluation.objects == 0) throw Error(fmt::format("the {} split has no objects to find, so there is nothing to score", split));
+    if (evaluation.objects == 0)
+        throw Error(fmt::format("the {} split has no objects to find, so there is nothing to score", split));
     return trial;
 }
 

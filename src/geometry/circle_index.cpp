@@ -6,10 +6,14 @@
 namespace circledet {
 namespace {
 
-int octave_of(double radius) { return std::ilogb(std::max(radius, 1.0)); }
+int octave_of(double radius) {
+    return std::ilogb(std::max(radius, 1.0));
+}
 
 /// An octave holds radii below 2^(octave + 1).
-double cell_side(int octave) { return std::ldexp(4.0, octave); }
+double cell_side(int octave) {
+    return std::ldexp(4.0, octave);
+}
 
 std::int64_t cell_of(double position, double side) {
     return static_cast<std::int64_t>(std::clamp(std::floor(position / side), -1e9, 1e9));
@@ -38,7 +42,8 @@ std::vector<std::size_t> CircleIndex::candidates(const Circle& circle, double mi
         for (auto row = cell_of(reach.y0, side); row <= cell_of(reach.y1, side); ++row) {
             for (auto column = cell_of(reach.x0, side); column <= cell_of(reach.x1, side); ++column) {
                 const auto cell = at->second.find(key(column, row));
-                if (cell != at->second.end()) found.insert(found.end(), cell->second.begin(), cell->second.end());
+                if (cell != at->second.end())
+                    found.insert(found.end(), cell->second.begin(), cell->second.end());
             }
         }
     }

@@ -7,7 +7,9 @@
 namespace circledet {
 namespace {
 
-double area(const Circle& circle) { return std::numbers::pi * circle.radius * circle.radius; }
+double area(const Circle& circle) {
+    return std::numbers::pi * circle.radius * circle.radius;
+}
 
 /// The part of a circle of radius `own` beyond the chord that it shares with another (TomatoDet, Eq. 7-9).
 double segment_area(double own, double other, double distance) {

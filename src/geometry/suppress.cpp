@@ -11,7 +11,9 @@ std::vector<Detection> suppress(std::vector<Detection> detections, double max_io
     std::vector<Detection> kept;
     CircleIndex index;
     for (const Detection& detection : detections) {
-        const auto overlaps = [&](std::size_t i) { return circle_iou(kept[i].circle, detection.circle) > max_iou; };
+        const auto overlaps = [&](std::size_t i) {
+            return circle_iou(kept[i].circle, detection.circle) > max_iou;
+        };
         if (std::ranges::any_of(index.candidates(detection.circle, max_iou), overlaps)) continue;
         index.insert(detection.circle, kept.size());
         kept.push_back(detection);

@@ -6,13 +6,18 @@
 namespace circledet {
 namespace {
 
-/// Adds rows one at a time, each along the cheapest path of reassignments. Prices keep all costs non-negative,
-/// so that path is found as in Dijkstra's algorithm. Each row may also take a spare column, which gains nothing.
+/// Adds rows one at a time, each along the cheapest path of reassignments. Prices keep all costs
+/// non-negative, so that path is found as in Dijkstra's algorithm. Each row may also take a spare column,
+/// which gains nothing.
 class Auction {
 public:
     explicit Auction(const std::vector<std::vector<double>>& gains)
-        : gains_(&gains), real_(static_cast<int>(gains[0].size())), columns_(real_ + static_cast<int>(gains.size())),
-          row_price_(gains.size()), column_price_(columns_), owner_(columns_, -1) {}
+        : gains_(&gains),
+          real_(static_cast<int>(gains[0].size())),
+          columns_(real_ + static_cast<int>(gains.size())),
+          row_price_(gains.size()),
+          column_price_(columns_),
+          owner_(columns_, -1) {}
 
     void add(int new_row) {
         std::vector<double> distance(columns_, std::numeric_limits<double>::infinity());
@@ -31,7 +36,9 @@ public:
                     previous[c] = from;
                 }
                 // Of equals, a free column ends the search.
-                if (column < 0 || std::pair(distance[c], owner_[c] >= 0) < std::pair(distance[column], owner_[column] >= 0)) column = c;
+                if (column < 0 ||
+                    std::pair(distance[c], owner_[c] >= 0) < std::pair(distance[column], owner_[column] >= 0))
+                    column = c;
             }
             settled[column] = true;
             reached = distance[column];
@@ -55,7 +62,9 @@ public:
     }
 
 private:
-    [[nodiscard]] double cost(int row, int column) const { return column < real_ ? -std::max((*gains_)[row][column], 0.0) : 0; }
+    [[nodiscard]] double cost(int row, int column) const {
+        return column < real_ ? -std::max((*gains_)[row][column], 0.0) : 0;
+    }
 
     const std::vector<std::vector<double>>* gains_;
     int real_;

@@ -25,7 +25,8 @@ public:
 
     /// `error` is the measurement's standard deviation, in radii.
     void correct(const Circle& seen, double error) {
-        const Eigen::Matrix3d spread = covariance_.topLeftCorner<3, 3>() + variances(error, error, 0).topLeftCorner<3, 3>();
+        const Eigen::Matrix3d spread =
+            covariance_.topLeftCorner<3, 3>() + variances(error, error, 0).topLeftCorner<3, 3>();
         const Eigen::Matrix<double, 5, 3> gain = covariance_.leftCols<3>() * spread.inverse();
         state_ += gain * (Eigen::Vector3d(seen.x, seen.y, seen.radius) - state_.head<3>());
         covariance_ -= (gain * covariance_.topRows<3>()).eval();

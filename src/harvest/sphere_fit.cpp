@@ -53,7 +53,8 @@ std::optional<Ball> ball_through(const Vector3d& point, const Cone& cone) {
     return Ball{distance * cone.axis, distance * cone.sine};
 }
 
-/// Gauss-Newton steps with Tukey's weights. The cone is a weak prior, which decides what the points leave open.
+/// Gauss-Newton steps with Tukey's weights. The cone is a weak prior, which decides what the points leave
+/// open.
 Ball refine(Ball ball, const Points& points, const Cone& cone) {
     constexpr double prior_share = 0.002;
     for (int step = 0; step < 12; ++step) {
@@ -76,8 +77,10 @@ Ball refine(Ball ball, const Points& points, const Cone& cone) {
         }
         if (weights == 0) break;
         const Eigen::Matrix3d aside = Eigen::Matrix3d::Identity() - cone.axis * cone.axis.transpose();
-        for (int i = 0; i < 3; ++i) add(aside.col(i), 0, aside.col(i).dot(ball.centre), prior_share * weights);
-        add(-cone.sine * cone.axis, 1, ball.radius - cone.sine * ball.centre.dot(cone.axis), prior_share * weights);
+        for (int i = 0; i < 3; ++i)
+            add(aside.col(i), 0, aside.col(i).dot(ball.centre), prior_share * weights);
+        add(-cone.sine * cone.axis, 1, ball.radius - cone.sine * ball.centre.dot(cone.axis),
+            prior_share * weights);
 
         const Vector4d change = normal.ldlt().solve(-gradient);
         const Ball next{ball.centre + change.head<3>(), ball.radius + change[3]};

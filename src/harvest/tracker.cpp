@@ -36,7 +36,9 @@ struct Track {
     }
 };
 
-Circle shifted(const Circle& circle, cv::Point2d shift) { return {circle.x + shift.x, circle.y + shift.y, circle.radius}; }
+Circle shifted(const Circle& circle, cv::Point2d shift) {
+    return {circle.x + shift.x, circle.y + shift.y, circle.radius};
+}
 
 double median(std::vector<double> values) {
     const auto middle = values.begin() + std::ssize(values) / 2;
@@ -85,12 +87,16 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_strong(const Detection& detection) const { return detection.score >= options_.threshold; }
+    [[nodiscard]] bool is_strong(const Detection& detection) const {
+        return detection.score >= options_.threshold;
+    }
 
     /// Over many frames any doubtful thing reaches the threshold now and then. A fruit must do so in a good
     /// share of its sightings.
     void count(const Track& track, std::map<int, int>& counts) const {
-        if (track.hits >= std::min<long long>(options_.min_hits, frames_) && 2 * track.hits >= track.sightings) ++counts[track.class_id()];
+        if (track.hits >= std::min<long long>(options_.min_hits, frames_) &&
+            2 * track.hits >= track.sightings)
+            ++counts[track.class_id()];
     }
 
     /// Of the shifts that the pixels suggest, the last one and none, the one that best lays the tracks on the
@@ -162,7 +168,8 @@ private:
 
 Tracker::Tracker(const TrackOptions& options) : state_(std::make_unique<State>(options)) {
     if (!(options.threshold >= 0 && options.threshold <= 1) || options.max_gap < 0 || options.min_hits < 1) {
-        throw Error("tracking needs a threshold from 0 to 1, a max_gap of at least 0 and min_hits of at least 1");
+        throw Error(
+            "tracking needs a threshold from 0 to 1, a max_gap of at least 0 and min_hits of at least 1");
     }
 }
 
@@ -170,11 +177,14 @@ Tracker::Tracker(Tracker&&) noexcept = default;
 Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
-std::vector<TrackedDetection> Tracker::update(const cv::Mat& frame, const std::vector<Detection>& detections) {
+std::vector<TrackedDetection> Tracker::update(const cv::Mat& frame,
+                                              const std::vector<Detection>& detections) {
     check_image(frame);
     return state_->update(frame, detections);
 }
 
-std::map<int, int> Tracker::counts() const { return state_->counts(); }
+std::map<int, int> Tracker::counts() const {
+    return state_->counts();
+}
 
 }  // namespace circledet

@@ -25,7 +25,8 @@ void top_down(NetworkBuilder& net, const Pyramid& pyramid, const NeckShape& shap
     const auto mix = [&](int x, const std::string& name, int channels, int depthwise_kernel) {
         if (!shape.separable) return net.conv_norm(x, name, {.channels = channels});
         const int width = net.channels(x);
-        x = net.conv_norm(x, name + ".spread", {.channels = width, .kernel = depthwise_kernel, .groups = width});
+        x = net.conv_norm(x, name + ".spread",
+                          {.channels = width, .kernel = depthwise_kernel, .groups = width});
         return net.conv_norm(x, name, {.channels = channels, .kernel = 1});
     };
     const auto lateral = [&](int level, int channels) {
@@ -36,7 +37,8 @@ void top_down(NetworkBuilder& net, const Pyramid& pyramid, const NeckShape& shap
     for (int level = 2; level >= 0; --level) {
         const int coarser = net.upsample(x);
         x = net.add(lateral(level, net.channels(x)), coarser);
-        x = mix(x, fmt::format("neck.mix{}", level), level == 2 ? shape.coarse : shape.fine, level == 0 ? 3 : 5);
+        x = mix(x, fmt::format("neck.mix{}", level), level == 2 ? shape.coarse : shape.fine,
+                level == 0 ? 3 : 5);
     }
     net.head(x, "head", maps);
 }
@@ -49,7 +51,8 @@ void dla_up(NetworkBuilder& net, Pyramid levels, const Encoding& encoding, int c
             const std::string name = fmt::format("neck.ida{}.{}", target, i - target);
             int x = net.conv_norm(levels.at(i), name + ".project", {.channels = channels, .kernel = 1});
             x = net.deconv(x, name + ".up", 2);
-            levels.at(i) = net.conv_norm(net.concat({levels.at(i - 1), x}), name + ".node", {.channels = channels});
+            levels.at(i) =
+                net.conv_norm(net.concat({levels.at(i - 1), x}), name + ".node", {.channels = channels});
         }
     }
     const auto head = [&](const std::string& name, int maps) {
@@ -62,7 +65,8 @@ void dla_up(NetworkBuilder& net, Pyramid levels, const Encoding& encoding, int c
 void fill_kernel(const Layer& layer, Tensor& kernel, Random& random) {
     if (layer.op == Op::deconv) {
         const auto tent = [&](std::size_t i) {
-            return 1 - std::abs(static_cast<double>(i % layer.kernel) - (layer.kernel - 1) / 2.0) / layer.stride;
+            return 1 -
+                   std::abs(static_cast<double>(i % layer.kernel) - (layer.kernel - 1) / 2.0) / layer.stride;
         };
         for (std::size_t i = 0; i < kernel.values.size(); ++i) {
             kernel.values[i] = static_cast<float>(tent(i) * tent(i / layer.kernel));  // Bilinear.
@@ -88,7 +92,8 @@ Network build_network(const std::string& backbone, bool attention, const Encodin
     } else if (backbone == "dla34") {
         dla_up(net, dla34(net, attention), encoding, classes);
     } else {
-        throw Error("network.backbone must be slim, mobilenetv4, resnet18 or dla34, but is \"" + backbone + "\"");
+        throw Error("network.backbone must be slim, mobilenetv4, resnet18 or dla34, but is \"" + backbone +
+                    "\"");
     }
     return net.network();
 }

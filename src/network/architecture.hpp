@@ -8,7 +8,8 @@
 
 namespace circledet {
 
-/// Joins a backbone (slim, mobilenetv4, resnet18 or dla34) to its neck and heads. Throws Error for another name.
+/// Joins a backbone (slim, mobilenetv4, resnet18 or dla34) to its neck and heads. Throws Error for another
+/// name.
 Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes);
 
 /// Random starting weights. The heads start out predicting a rare object of middling size.

@@ -22,8 +22,10 @@ int cbam(NetworkBuilder& net, int x, const std::string& name) {
     const int from_mean = mlp(Op::global_mean);
     const int channel_gate = net.apply(Op::sigmoid, {net.add(from_mean, mlp(Op::global_max))});
     const int gated = net.apply(Op::multiply, {x, channel_gate});
-    const int summary = net.concat({net.apply(Op::channel_max, {gated}), net.apply(Op::channel_mean, {gated})});
-    const int spatial = net.conv_norm(summary, name + ".spatial", {.channels = 1, .kernel = 7, .relu = false});
+    const int summary =
+        net.concat({net.apply(Op::channel_max, {gated}), net.apply(Op::channel_mean, {gated})});
+    const int spatial =
+        net.conv_norm(summary, name + ".spatial", {.channels = 1, .kernel = 7, .relu = false});
     return net.apply(Op::multiply, {gated, net.apply(Op::sigmoid, {spatial})});
 }
 
@@ -79,13 +81,17 @@ int inverted_bottleneck(NetworkBuilder& net, int input, const std::string& name,
     const int stride = before == channels ? 1 : 2;
     int x = input;
     if (block.first_kernel > 0) {
-        x = net.conv_norm(x, name + ".dw_start",
-                          {.channels = before, .kernel = block.first_kernel, .groups = before, .relu = false});
+        x = net.conv_norm(
+            x, name + ".dw_start",
+            {.channels = before, .kernel = block.first_kernel, .groups = before, .relu = false});
     }
     x = net.conv_norm(x, name + ".pw_exp", {.channels = block.expanded, .kernel = 1});
     if (block.middle_kernel > 0) {
-        x = net.conv_norm(x, name + ".dw_mid", {.channels = block.expanded, .kernel = block.middle_kernel,
-                                                .stride = stride, .groups = block.expanded});
+        x = net.conv_norm(x, name + ".dw_mid",
+                          {.channels = block.expanded,
+                           .kernel = block.middle_kernel,
+                           .stride = stride,
+                           .groups = block.expanded});
     }
     x = net.conv_norm(x, name + ".pw_proj", {.channels = channels, .kernel = 1, .relu = false});
     return stride == 1 ? net.add(x, input) : x;
@@ -115,8 +121,10 @@ Pyramid mobilenetv4(NetworkBuilder& net, bool attention) {
     return four_stages(net, stem, attention, [&](int x, int i) {
         const auto name = [&](std::size_t block) { return fmt::format("blocks.{}.{}", i, block); };
         if (i < 2) {
-            x = net.conv_norm(x, name(0) + ".conv", name(0) + ".bn1", {.channels = i == 0 ? 32 : 96, .stride = 2});
-            return net.conv_norm(x, name(1) + ".conv", name(1) + ".bn1", {.channels = channels.at(i), .kernel = 1});
+            x = net.conv_norm(x, name(0) + ".conv", name(0) + ".bn1",
+                              {.channels = i == 0 ? 32 : 96, .stride = 2});
+            return net.conv_norm(x, name(1) + ".conv", name(1) + ".bn1",
+                                 {.channels = channels.at(i), .kernel = 1});
         }
         const std::vector<Bottleneck>& blocks = late_stages.at(i - 2);
         for (std::size_t b = 0; b < blocks.size(); ++b) {
@@ -128,12 +136,14 @@ Pyramid mobilenetv4(NetworkBuilder& net, bool attention) {
 
 Pyramid resnet18(NetworkBuilder& net, bool attention) {
     net.begin_stage(1);
-    const int stem = net.conv_norm(NetworkBuilder::image, "conv1", "bn1", {.channels = 64, .kernel = 7, .stride = 2});
+    const int stem =
+        net.conv_norm(NetworkBuilder::image, "conv1", "bn1", {.channels = 64, .kernel = 7, .stride = 2});
     return four_stages(net, net.max_pool(stem, 3), attention, [&](int x, int i) {
         const std::string name = fmt::format("layer{}", i + 1);
-        const int shortcut = i == 0 ? x
-                                    : sequential(net, x, name + ".0.downsample",
-                                                 {.channels = 64 << i, .kernel = 1, .stride = 2, .relu = false});
+        const int shortcut = i == 0
+                                 ? x
+                                 : sequential(net, x, name + ".0.downsample",
+                                              {.channels = 64 << i, .kernel = 1, .stride = 2, .relu = false});
         x = residual_block(net, x, shortcut, name + ".0", i == 0 ? 1 : 2);
         return residual_block(net, x, x, name + ".1", 1);
     });

@@ -26,8 +26,14 @@ public:
 
     /// A convolution, a batch norm and, unless the shape says otherwise, a ReLU.
     int conv_norm(int input, const std::string& name, const std::string& norm, const ConvShape& shape) {
-        return append({.op = Op::conv, .inputs = {input}, .channels = shape.channels, .kernel = shape.kernel,
-                       .stride = shape.stride, .groups = shape.groups, .name = name, .norm = norm,
+        return append({.op = Op::conv,
+                       .inputs = {input},
+                       .channels = shape.channels,
+                       .kernel = shape.kernel,
+                       .stride = shape.stride,
+                       .groups = shape.groups,
+                       .name = name,
+                       .norm = norm,
                        .relu = shape.relu});
     }
 
@@ -51,8 +57,13 @@ public:
     }
 
     int deconv(int input, const std::string& name, int factor) {
-        return append({.op = Op::deconv, .inputs = {input}, .channels = channels(input), .kernel = 2 * factor,
-                       .stride = factor, .groups = channels(input), .name = name});
+        return append({.op = Op::deconv,
+                       .inputs = {input},
+                       .channels = channels(input),
+                       .kernel = 2 * factor,
+                       .stride = factor,
+                       .groups = channels(input),
+                       .name = name});
     }
 
     int upsample(int input) {
@@ -60,7 +71,10 @@ public:
     }
 
     int max_pool(int input, int kernel) {
-        return append({.op = Op::max_pool, .inputs = {input}, .channels = channels(input), .kernel = kernel,
+        return append({.op = Op::max_pool,
+                       .inputs = {input},
+                       .channels = channels(input),
+                       .kernel = kernel,
                        .stride = 2});
     }
 

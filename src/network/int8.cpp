@@ -11,42 +11,51 @@
 #include "data/statistics.hpp"
 #include "detect/network_input.hpp"
 #include "detect/session.hpp"
+#include "network/int8_layout.hpp"
 #include "network/onnx.hpp"
-#include "network/onnx_graph.hpp"
 
 namespace circledet {
 namespace {
 
-/// Weights take 7 bits. With 8, a pair of products can overflow the 16-bit sum that x86 CPUs without VNNI use.
-constexpr float weight_limit = 63;
-
-/// How an activation maps to 0 to 255.
-struct Grid {
-    float scale = 1;
+/// What calibration saw of one layer's output.
+struct Activation {
+    float scale = 1;  ///< A value is (integer - zero) * scale.
     std::uint8_t zero = 0;
+    std::vector<float> means;  ///< Of each channel.
 };
 
-/// Each layer's grid. Its ends are extremes that most photos reach: one outlier must not coarsen all the rest.
-std::vector<Grid> calibrate(const Model& model, std::size_t count, const std::function<cv::Mat(std::size_t)>& image, int threads) {
+std::vector<Activation> calibrate(const Model& model, std::size_t count,
+                                  const std::function<cv::Mat(std::size_t)>& image, int threads) {
     const Session session = Session::from_bytes(to_onnx_with_all_outputs(model), {.threads = threads});
+    std::vector<Activation> activations(model.network.size());
     std::vector<std::vector<double>> lows(model.network.size());
     std::vector<std::vector<double>> highs(model.network.size());
     NetworkInput input;
     for (std::size_t i = 0; i < count; ++i) {
         const cv::Mat photo = image(i);
-        input.fill(photo, ChannelOrder::bgr, scaled_size(photo.size(), model.info.working_size), model.info.size_multiple);
+        input.fill(photo, ChannelOrder::bgr, scaled_size(photo.size(), model.info.working_size),
+                   model.info.size_multiple);
         const std::vector<cv::Mat> outputs = session.run_all(input.planes());
         for (std::size_t layer = 0; layer < outputs.size(); ++layer) {
             cv::minMaxIdx(outputs[layer], &lows[layer].emplace_back(), &highs[layer].emplace_back());
+            const cv::Mat channels = outputs[layer].reshape(1, model.network[layer].channels);
+            std::vector<float>& means = activations[layer].means;
+            means.resize(channels.rows);
+            for (int c = 0; c < channels.rows; ++c)
+                means[c] += static_cast<float>(ratio(cv::mean(channels.row(c))[0], count));
         }
     }
-    std::vector<Grid> grids;
+    // The range ends at extremes that many photos reach: one outlier must not coarsen all the rest.
     for (std::size_t layer = 0; layer < lows.size(); ++layer) {
         const double low = std::min(quantile(lows[layer], 0.5), 0.0);
         const double scale = std::max(std::max(quantile(highs[layer], 0.5), 0.0) - low, 1e-6) / 255;
-        grids.push_back({static_cast<float>(scale), cv::saturate_cast<std::uint8_t>(-low / scale)});
+        activations[layer].scale = static_cast<float>(scale);
+        activations[layer].zero = cv::saturate_cast<std::uint8_t>(-low / scale);
     }
-    return grids;
+    activations[0].scale = 1 / pixel_scale;
+    activations[0].zero = pad_value;
+    activations[0].means.push_back(0);  // For the fourth channel.
+    return activations;
 }
 
 struct Convolution {
@@ -56,8 +65,9 @@ struct Convolution {
 
 /// A layer's weights with its batch norm folded in.
 Convolution folded(const Layer& layer, const Weights& weights) {
-    Convolution conv{weights.at(layer.name + ".weight"),
-                     layer.bias ? weights.at(layer.name + ".bias").values : std::vector<float>(layer.channels)};
+    Convolution conv{weights.at(layer.name + ".weight"), layer.bias ? weights.at(layer.name + ".bias").values
+                                                                    : std::vector<float>(layer.channels)};
+    if (layer.inputs[0] == 0) conv.kernel = with_fourth_channel(conv.kernel);
     if (layer.norm.empty()) return conv;
     const std::size_t width = conv.kernel.values.size() / layer.channels;
     for (int c = 0; c < layer.channels; ++c) {
@@ -70,9 +80,14 @@ Convolution folded(const Layer& layer, const Weights& weights) {
 }
 
 /// Adds the kernel and the bias as integers with a scale for each output channel, and returns their names.
-std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name, const Convolution& conv, float input_scale) {
-    const std::size_t channels = conv.bias.size();
+std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name, const Layer& layer,
+                                      const Convolution& conv, const Activation& input) {
+    // Weights take 7 bits. With 8, a pair of products can overflow the 16-bit sum that x86 CPUs without VNNI
+    // use.
+    constexpr float limit = 63;
+    const auto channels = static_cast<std::size_t>(layer.channels);
     const std::size_t width = conv.kernel.values.size() / channels;
+    const auto taps = static_cast<std::size_t>(layer.kernel) * layer.kernel;
     std::vector<std::int8_t> kernel;
     std::vector<std::int32_t> bias;
     std::vector<float> scales;
@@ -81,57 +96,92 @@ std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name,
         const auto row = std::span(conv.kernel.values).subspan(c * width, width);
         const auto [least, most] = std::ranges::minmax(row);
         // A channel whose kernel has decayed to nothing still needs its bias to fit.
-        const float scale = std::max({-least / weight_limit, most / weight_limit, std::abs(conv.bias[c]) / input_scale / 1e9F, 1e-12F});
-        for (const float value : row) kernel.push_back(static_cast<std::int8_t>(std::lround(value / scale)));
+        const float scale =
+            std::max({-least / limit, most / limit, std::abs(conv.bias[c]) / input.scale / 1e9F, 1e-12F});
+        const std::size_t first_input = c / (channels / layer.groups) * (width / taps);
+        // Neighbouring taps see nearly the same value, so each takes over the rounding error of the one
+        // before. The bias takes over what is left, at the input's mean.
+        float corrected_bias = conv.bias[c];
+        for (std::size_t i = 0; i < width / taps; ++i) {
+            float error = 0;
+            for (const float value : row.subspan(i * taps, taps)) {
+                const float integer = std::clamp(std::round((value + error) / scale), -limit, limit);
+                kernel.push_back(static_cast<std::int8_t>(integer));
+                error += value - integer * scale;
+            }
+            corrected_bias += error * input.means[first_input + i];
+        }
         scales.push_back(scale);
-        bias_scales.push_back(scale * input_scale);
-        bias.push_back(static_cast<std::int32_t>(std::lround(conv.bias[c] / bias_scales.back())));
+        bias_scales.push_back(scale * input.scale);
+        bias.push_back(static_cast<std::int32_t>(std::lround(corrected_bias / bias_scales.back())));
     }
-    const std::vector<std::int64_t> shape{static_cast<std::int64_t>(channels)};
+    const std::vector<std::int64_t> shape{layer.channels};
     const auto dequantised = [&](const std::vector<std::string>& inputs) {
         std::string value = graph.node("DequantizeLinear", inputs);
         graph.attribute("axis", std::int64_t{0});
         return value;
     };
-    return {dequantised({graph.constant(name + ".weight", conv.kernel.shape, kernel), graph.constant(name + ".weight_scale", shape, scales),
+    return {dequantised({graph.constant(name + ".weight", conv.kernel.shape, kernel),
+                         graph.constant(name + ".weight_scale", shape, scales),
                          graph.constant(name + ".weight_zero", shape, std::vector<std::int8_t>(channels))}),
-            dequantised({graph.constant(name + ".bias", shape, bias), graph.constant(name + ".bias_scale", shape, bias_scales)})};
+            dequantised({graph.constant(name + ".bias", shape, bias),
+                         graph.constant(name + ".bias_scale", shape, bias_scales)})};
+}
+
+/// A layer in floating point, from the names of its inputs.
+std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& layer,
+                      std::vector<std::string> inputs, const Weights& weights,
+                      const Activation& first_input) {
+    if (!layer.name.empty()) {
+        const Convolution conv = folded(layer, weights);
+        if (layer.head) return pointwise_product(graph, inputs[0], name, conv.kernel, conv.bias);
+        const std::vector<std::string> constants =
+            layer.op == Op::conv
+                ? add_integers(graph, name, layer, conv, first_input)
+                : std::vector{graph.constant(name + ".weight", conv.kernel.shape, conv.kernel.values)};
+        inputs.insert(inputs.end(), constants.begin(), constants.end());
+    }
+    const std::string value = graph.operation(layer, inputs);
+    return layer.relu ? graph.node("Relu", {value}) : value;
 }
 
 }  // namespace
 
-std::string to_int8_onnx(const Model& model, std::size_t count, const std::function<cv::Mat(std::size_t)>& image, int threads) {
-    std::vector<Grid> grids = calibrate(model, count, image, threads);
-    grids[0] = {1 / pixel_scale, pad_value};
+std::string to_int8_onnx(const Model& model, std::size_t count,
+                         const std::function<cv::Mat(std::size_t)>& image, int threads) {
+    std::vector<Activation> activations = calibrate(model, count, image, threads);
     OnnxGraph graph;
-    std::vector<std::string> values;
-    for (const Layer& layer : model.network) {
-        const std::size_t index = values.size();
-        const std::string name = "layer" + std::to_string(index);
-        // Radii need finer steps than 8 bits give, so the heads stay in fp32.
-        const bool exact = layer.head || &layer == &model.network.back();
+    const auto convert = [&](const char* type, const std::string& value, std::size_t layer) {
+        const std::string name = "layer" + std::to_string(layer);
+        return graph.node(type,
+                          {value, graph.constant(name + ".scale", {}, std::vector{activations[layer].scale}),
+                           graph.constant(name + ".zero", {}, std::vector{activations[layer].zero})});
+    };
+    // Radii need finer steps than 8 bits give, so the heads' maps stay in fp32. All other values are
+    // integers.
+    const auto is_float = [&](std::size_t layer) {
+        return model.network[layer].head || layer + 1 == model.network.size();
+    };
+    std::vector<std::string> values{four_channel_input(graph)};
+    for (std::size_t index = 1; index < model.network.size(); ++index) {
+        const Layer& layer = model.network[index];
+        // Layers that only move values keep their input's range.
+        if (layer.op == Op::upsample || layer.op == Op::max_pool) {
+            activations[index].scale = activations[layer.inputs[0]].scale;
+            activations[index].zero = activations[layer.inputs[0]].zero;
+        }
+        if (layer.op == Op::upsample && layer.stride == 2) {
+            values.push_back(doubled(graph, values[layer.inputs[0]], layer.channels));
+            continue;
+        }
         std::vector<std::string> inputs;
-        inputs.reserve(layer.inputs.size() + 2);
-        for (const int input : layer.inputs) inputs.push_back(values[input]);
-        if (!layer.name.empty()) {
-            const Convolution conv = folded(layer, model.weights);
-            const std::vector<std::string> weights =
-                layer.op == Op::conv && !exact
-                    ? add_integers(graph, name, conv, grids[layer.inputs[0]].scale)
-                    : std::vector{graph.constant(name + ".weight", conv.kernel.shape, conv.kernel.values),
-                                  graph.constant(name + ".bias", {layer.channels}, conv.bias)};
-            inputs.insert(inputs.end(), weights.begin(), weights.end());
-        }
-        std::string value = graph.operation(layer, inputs);
-        if (layer.relu) value = graph.node("Relu", {value});
-        // Layers that only move values keep their input's grid, and then run on the integers.
-        if (layer.op == Op::upsample || layer.op == Op::max_pool) grids[index] = grids[layer.inputs[0]];
-        if (index > 0 && !exact) {
-            const std::string scale = graph.constant(name + ".scale", {}, std::vector{grids[index].scale});
-            const std::string zero = graph.constant(name + ".zero", {}, std::vector{grids[index].zero});
-            value = graph.node("DequantizeLinear", {graph.node("QuantizeLinear", {value, scale, zero}), scale, zero});
-        }
-        values.push_back(value);
+        inputs.reserve(layer.inputs.size());
+        for (const int input : layer.inputs)
+            inputs.push_back(is_float(input) ? values[input]
+                                             : convert("DequantizeLinear", values[input], input));
+        const std::string value = add_layer(graph, "layer" + std::to_string(index), layer, inputs,
+                                            model.weights, activations[layer.inputs[0]]);
+        values.push_back(is_float(index) ? value : convert("QuantizeLinear", value, index));
     }
     graph.output(values.back(), output_name, model.network.back().channels);
     Metadata metadata = model_metadata(model);

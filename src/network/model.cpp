@@ -25,8 +25,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Op, {{Op::input, "input"},
                                   {Op::global_max, "global_max"},
                                   {Op::channel_mean, "channel_mean"},
                                   {Op::channel_max, "channel_max"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, op, inputs, channels, kernel, stride, groups, name, norm, bias, relu,
-                                   head, stage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, op, inputs, channels, kernel, stride, groups, name, norm, bias,
+                                   relu, head, stage)
 
 namespace {
 
@@ -91,7 +91,9 @@ Model model_from_metadata(const Metadata& metadata) {
     return model;
 }
 
-void write_model(const Model& model, const std::filesystem::path& file) { write_file(file, to_onnx(model), Durability::synced); }
+void write_model(const Model& model, const std::filesystem::path& file) {
+    write_file(file, to_onnx(model), Durability::synced);
+}
 
 Model read_model(const std::filesystem::path& file) {
     const std::string bytes = read_file(file);

@@ -10,16 +10,16 @@
 namespace circledet {
 
 enum class Op : std::uint8_t {
-    input,         ///< The normalised RGB image. Always layer 0.
-    conv,          ///< Padded by kernel / 2.
-    deconv,        ///< Depthwise transposed convolution: kernel 2 * stride, padded by stride / 2.
-    upsample,      ///< Nearest neighbour, by `stride`.
-    max_pool,      ///< Padded by (kernel - 1) / 2.
+    input,     ///< The normalised RGB image. Always layer 0.
+    conv,      ///< Padded by kernel / 2.
+    deconv,    ///< Depthwise transposed convolution: kernel 2 * stride, padded by stride / 2.
+    upsample,  ///< Nearest neighbour, by `stride`.
+    max_pool,  ///< Padded by (kernel - 1) / 2.
     add,
-    multiply,      ///< The second input is broadcast.
-    concat,        ///< Along the channels.
+    multiply,  ///< The second input is broadcast.
+    concat,    ///< Along the channels.
     sigmoid,
-    global_mean,   ///< Over the image, for each channel.
+    global_mean,  ///< Over the image, for each channel.
     global_max,
     channel_mean,  ///< Over the channels, for each pixel.
     channel_max,
@@ -32,8 +32,8 @@ struct Layer {
     int kernel = 1;
     int stride = 1;
     int groups = 1;
-    std::string name;   ///< Prefix of its weights' names. Layers of one name share their weights.
-    std::string norm;   ///< Prefix of the batch norm that follows, if one does.
+    std::string name;  ///< Prefix of its weights' names. Layers of one name share their weights.
+    std::string norm;  ///< Prefix of the batch norm that follows, if one does.
     bool bias = false;
     bool relu = false;  ///< Applied last.
     bool head = false;  ///< Writes output maps, and so always computes in fp32.

@@ -70,7 +70,8 @@ Model from_onnx(const std::string& bytes) {
         std::memcpy(weight.values.data(), tensor.raw_data().data(), count * sizeof(float));
     }
     check_network(model.network, stored);
-    for (const WeightSlot& slot : weight_slots(model.network)) model.weights.insert(stored.extract(slot.name));
+    for (const WeightSlot& slot : weight_slots(model.network))
+        model.weights.insert(stored.extract(slot.name));
     return model;
 }
 

@@ -38,7 +38,8 @@ std::string OnnxGraph::node(const std::string& type, const std::vector<std::stri
     return name;
 }
 
-onnx::AttributeProto& OnnxGraph::new_attribute(const std::string& name, onnx::AttributeProto::AttributeType type) {
+onnx::AttributeProto& OnnxGraph::new_attribute(const std::string& name,
+                                               onnx::AttributeProto::AttributeType type) {
     onnx::AttributeProto& attribute = *model_.mutable_graph()->mutable_node()->rbegin()->add_attribute();
     attribute.set_name(name);
     attribute.set_type(type);
@@ -69,7 +70,8 @@ std::string OnnxGraph::raw_constant(const std::string& name, const std::vector<s
     return name;
 }
 
-std::string OnnxGraph::windowed(const std::string& type, const Layer& layer, const std::vector<std::string>& inputs) {
+std::string OnnxGraph::windowed(const std::string& type, const Layer& layer,
+                                const std::vector<std::string>& inputs) {
     using Ints = std::vector<std::int64_t>;
     std::string output = node(type, inputs);
     attribute("kernel_shape", Ints(2, layer.kernel));
@@ -83,8 +85,9 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
     std::string output;
     switch (layer.op) {
         case Op::input:
-            return node("DequantizeLinear", {input_name, constant("input.scale", {}, std::vector{1 / pixel_scale}),
-                                             constant("input.zero", {}, std::vector<std::uint8_t>{pad_value})});
+            return node("DequantizeLinear",
+                        {input_name, constant("input.scale", {}, std::vector{1 / pixel_scale}),
+                         constant("input.zero", {}, std::vector<std::uint8_t>{pad_value})});
         case Op::conv: return windowed("Conv", layer, inputs);
         case Op::deconv: return windowed("ConvTranspose", layer, inputs);
         case Op::max_pool: return windowed("MaxPool", layer, inputs);

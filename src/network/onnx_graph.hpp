@@ -45,6 +45,7 @@ private:
     static int element_type(float /*unused*/) { return onnx::TensorProto::FLOAT; }
     static int element_type(std::uint8_t /*unused*/) { return onnx::TensorProto::UINT8; }
     static int element_type(std::int8_t /*unused*/) { return onnx::TensorProto::INT8; }
+    static int element_type(std::int64_t /*unused*/) { return onnx::TensorProto::INT64; }
     static int element_type(std::int32_t /*unused*/) { return onnx::TensorProto::INT32; }
 
     std::string raw_constant(const std::string& name, const std::vector<std::int64_t>& shape, int type,

@@ -73,7 +73,8 @@ void write_safetensors(const Safetensors& content, const std::filesystem::path& 
     bytes.reserve(sizeof header_size + header_size + end);
     bytes.append(reinterpret_cast<const char*>(&header_size), sizeof header_size).append(text);
     for (const auto& [name, tensor] : content.tensors) {
-        bytes.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
+        bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
+                     tensor.values.size() * sizeof(float));
     }
     write_file(file, bytes, Durability::synced);
 }
@@ -84,8 +85,10 @@ void load_backbone(Model& model, const std::filesystem::path& file) {
         if (model.network[slot.layer].stage == 0) continue;
         const auto found = pretrained.find(slot.name);
         if (found == pretrained.end() || found->second.shape != slot.shape) {
-            throw Error(fmt::format("{}: these weights are for another backbone than the config's: there is no fp32 "
-                                    "tensor {} of the right shape", file.string(), slot.name));
+            throw Error(
+                fmt::format("{}: these weights are for another backbone than the config's: there is no fp32 "
+                            "tensor {} of the right shape",
+                            file.string(), slot.name));
         }
         model.weights[slot.name] = found->second;
     }

@@ -12,8 +12,8 @@
 
 namespace circledet {
 
-/// Takes jobs from `next`, does `work` on several at once, and hands them to `finish` one at a time, in order.
-/// At most twice as many jobs as workers exist at once. `finish` returns false to stop.
+/// Takes jobs from `next`, does `work` on several at once, and hands them to `finish` one at a time, in
+/// order. At most twice as many jobs as workers exist at once. `finish` returns false to stop.
 template <class Job>
 class InOrder {
 public:
@@ -21,7 +21,8 @@ public:
     std::function<void(Job&)> work;
     std::function<bool(Job&)> finish;
 
-    /// The calling thread is one of the workers. Returns false if `finish` stopped it, and passes on exceptions.
+    /// The calling thread is one of the workers. Returns false if `finish` stopped it, and passes on
+    /// exceptions.
     bool run(int workers) {
         window_ = 2 * static_cast<std::size_t>(workers);
         {
@@ -62,7 +63,8 @@ private:
         return std::pair(taken_++, std::move(*job));
     }
 
-    /// Whoever finds the next job in line waiting finishes it. No other can, as `finished_` moves on only then.
+    /// Whoever finds the next job in line waiting finishes it. No other can, as `finished_` moves on only
+    /// then.
     void deliver(std::size_t number, Job job) {
         std::unique_lock lock(mutex_);
         waiting_.emplace(number, std::move(job));

@@ -9,12 +9,16 @@ std::string to_json_line(const ImageResult& result) {
     if (result.frame) line.update({{"frame", *result.frame}, {"time", rounded(result.time, 3)}});
     OrderedJson detections = OrderedJson::array();
     for (const auto& [detection, name, id, sphere] : result.findings) {
-        OrderedJson item{{"x", rounded(detection.circle.x, 2)}, {"y", rounded(detection.circle.y, 2)},
-                         {"radius", rounded(detection.circle.radius, 2)}, {"score", rounded(detection.score, 4)}, {"class", name}};
+        OrderedJson item{{"x", rounded(detection.circle.x, 2)},
+                         {"y", rounded(detection.circle.y, 2)},
+                         {"radius", rounded(detection.circle.radius, 2)},
+                         {"score", rounded(detection.score, 4)},
+                         {"class", name}};
         if (id) item["id"] = *id;
         if (result.has_depth) item["position_mm"] = item["diameter_mm"] = nullptr;
         if (sphere) {
-            for (const double coordinate : sphere->position_mm) item["position_mm"].push_back(rounded(coordinate, 1));
+            for (const double coordinate : sphere->position_mm)
+                item["position_mm"].push_back(rounded(coordinate, 1));
             item["diameter_mm"] = rounded(sphere->diameter_mm, 1);
         }
         detections.push_back(std::move(item));

@@ -10,9 +10,13 @@
 namespace circledet {
 namespace {
 
-bool is_our_picture(const std::string& path) { return path.ends_with(overlay_suffix) || path.ends_with(heatmap_suffix); }
+bool is_our_picture(const std::string& path) {
+    return path.ends_with(overlay_suffix) || path.ends_with(heatmap_suffix);
+}
 
-fs::path plain_absolute(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+fs::path plain_absolute(const fs::path& path) {
+    return fs::absolute(path).lexically_normal();
+}
 
 }  // namespace
 
@@ -21,18 +25,22 @@ PhotoWalk::PhotoWalk(const std::vector<std::string>& inputs) {
 }
 
 bool PhotoWalk::is_new(const fs::path& path) {
-    // A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of links.
+    // A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of
+    // links.
     std::error_code failure;
     const fs::path whole = plain_absolute(path);
-    const fs::path real = fs::is_directory(path, failure) ? fs::canonical(path, failure)
-                                                          : fs::weakly_canonical(whole.parent_path(), failure) / whole.filename();
+    const fs::path real = fs::is_directory(path, failure)
+                              ? fs::canonical(path, failure)
+                              : fs::weakly_canonical(whole.parent_path(), failure) / whole.filename();
     return failure || seen_.insert(std::hash<std::string>{}(real.native())).second;
 }
 
 std::optional<PhotoWalk::Entry> PhotoWalk::visit(const std::string& path, bool named) {
     std::error_code ignored;
     if (!fs::is_directory(path, ignored)) {
-        if (is_our_picture(path) && named) return Entry{path, path + ": this is a picture that circledet-detect drew; rename it to detect on it"};
+        if (is_our_picture(path) && named)
+            return Entry{path,
+                         path + ": this is a picture that circledet-detect drew; rename it to detect on it"};
         const bool wanted = named || (is_photo_name(path) && !is_our_picture(path));
         return wanted && is_new(path) ? std::optional(Entry{path}) : std::nullopt;
     }
@@ -72,7 +80,9 @@ fs::path common_folder(const std::vector<std::string>& inputs) {
     std::optional<fs::path> common;
     for (const std::string& input : inputs) {
         std::error_code ignored;
-        const fs::path folder = plain_absolute(fs::is_directory(input, ignored) ? fs::path(input) / "x" : fs::path(input)).parent_path();
+        const fs::path folder =
+            plain_absolute(fs::is_directory(input, ignored) ? fs::path(input) / "x" : fs::path(input))
+                .parent_path();
         if (!common) common = folder;
         while (std::ranges::mismatch(*common, folder).in1 != common->end()) common = common->parent_path();
     }

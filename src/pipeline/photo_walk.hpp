@@ -10,8 +10,8 @@
 
 namespace circledet {
 
-/// The endings of the pictures that the pipeline writes. A walk passes over these, so the output folder may be
-/// inside the input.
+/// The endings of the pictures that the pipeline writes. A walk passes over these, so the output folder may
+/// be inside the input.
 inline constexpr std::string_view overlay_suffix = ".overlay.jpg";
 inline constexpr std::string_view heatmap_suffix = ".heatmap.jpg";
 

@@ -41,8 +41,11 @@ std::size_t count_photos(const std::vector<std::string>& inputs) {
 /// image, a camera, whose delay matters, and tiles, where each photo in flight takes much memory.
 bool one_at_a_time(const std::vector<std::string>& inputs, const PipelineOptions& options) {
     std::error_code ignored;
-    const bool lone_photo = inputs.size() == 1 && !is_video(inputs[0]) && fs::is_regular_file(inputs[0], ignored);
-    const auto live = [&](const std::string& input) { return is_video(input) && !fs::is_regular_file(input, ignored); };
+    const bool lone_photo =
+        inputs.size() == 1 && !is_video(inputs[0]) && fs::is_regular_file(inputs[0], ignored);
+    const auto live = [&](const std::string& input) {
+        return is_video(input) && !fs::is_regular_file(input, ignored);
+    };
     return lone_photo || options.detect.tile || std::ranges::any_of(inputs, live);
 }
 
@@ -50,12 +53,17 @@ class Pipeline {
 public:
     Pipeline(const fs::path& model, const std::vector<std::string>& inputs, const PipelineOptions& options)
         : options_(&options),
-          workers_(one_at_a_time(inputs, options) ? 1 : (options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs())),
-          detector_(Detector::load(model, {.threads = workers_ > 1 ? 1 : options.load.threads, .device = options.load.device})),
-          tracking_{.threshold = options.detect.threshold.value_or(detector_.threshold())}, detect_(options.detect),
+          workers_(one_at_a_time(inputs, options)
+                       ? 1
+                       : (options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs())),
+          detector_(Detector::load(
+              model, {.threads = workers_ > 1 ? 1 : options.load.threads, .device = options.load.device})),
+          tracking_{.threshold = options.detect.threshold.value_or(detector_.threshold())},
+          detect_(options.detect),
           base_(common_folder(inputs)) {
         if (options.track) detect_.threshold = tracking_.weak_threshold();
-        if (!options.out.empty()) tables_.emplace(options, std::ranges::any_of(inputs, is_video), detector_.classes());
+        if (!options.out.empty())
+            tables_.emplace(options, std::ranges::any_of(inputs, is_video), detector_.classes());
         for (const std::string& name : detector_.classes()) summary_.counts[name] = 0;
     }
 
@@ -63,12 +71,14 @@ public:
     bool run_photos(const std::vector<std::string>& inputs) {
         PhotoWalk walk(inputs);
         const std::size_t before = summary_.images + summary_.failures;
-        const bool go_on = run(inputs[0], options_->on_progress ? count_photos(inputs) : 0, [&]() -> std::optional<Job> {
-            std::optional<PhotoWalk::Entry> entry = walk.next();
-            if (!entry) return std::nullopt;
-            return Job{.result = {.image = entry->file.string()}, .error = std::move(entry->error)};
-        });
-        if (summary_.images + summary_.failures == before && inputs[0] != "-") fail(inputs[0] + ": there are no photos here");
+        const bool go_on =
+            run(inputs[0], options_->on_progress ? count_photos(inputs) : 0, [&]() -> std::optional<Job> {
+                std::optional<PhotoWalk::Entry> entry = walk.next();
+                if (!entry) return std::nullopt;
+                return Job{.result = {.image = entry->file.string()}, .error = std::move(entry->error)};
+            });
+        if (summary_.images + summary_.failures == before && inputs[0] != "-")
+            fail(inputs[0] + ": there are no photos here");
         return go_on;
     }
 
@@ -82,15 +92,18 @@ public:
             return true;
         }
         // A stream's address may hold a password, which has no place in a file name.
-        const fs::path name = video.live ? fs::path(fmt::format("live{}", ++live_sources_)) : path_below(input, base_);
+        const fs::path name =
+            video.live ? fs::path(fmt::format("live{}", ++live_sources_)) : path_below(input, base_);
         if (draws()) overlay_video_.emplace(picture_file(name, ".overlay.mp4"), video.frames_per_second);
-        if (draws_heatmaps()) heatmap_video_.emplace(picture_file(name, ".heatmap.mp4"), video.frames_per_second);
+        if (draws_heatmaps())
+            heatmap_video_.emplace(picture_file(name, ".heatmap.mp4"), video.frames_per_second);
         bool ended = false;
         const bool go_on = run(input, video.frames, [&]() -> std::optional<Job> {
             try {
                 std::optional<Frame> frame = ended ? std::nullopt : video.next();
                 if (!frame) return std::nullopt;
-                return Job{.result = {.image = input, .frame = frame->index, .time = frame->time}, .image = {frame->image, frame->image.size()}};
+                return Job{.result = {.image = input, .frame = frame->index, .time = frame->time},
+                           .image = {frame->image, frame->image.size()}};
             } catch (const Error& error) {
                 ended = true;
                 return Job{.error = error.what()};
@@ -149,7 +162,9 @@ private:
     void search(Job& job) const {
         ImageResult& result = job.result;
         // The same reduction with and without overlays, so that asking for them changes no result.
-        if (!result.frame) job.image = read_reduced(result.image, detect_.tile ? 0 : detect_.size.value_or(detector_.working_size()));
+        if (!result.frame)
+            job.image = read_reduced(result.image,
+                                     detect_.tile ? 0 : detect_.size.value_or(detector_.working_size()));
         result.width = job.image.original.width;
         result.height = job.image.original.height;
         DetectOptions detect = detect_;
@@ -161,7 +176,9 @@ private:
         if (options_->depth) locate(result, *options_->depth);
         if (draws_heatmaps()) {
             job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, detect));
-            if (!result.frame) write_image(picture_file(path_below(result.image, base_), heatmap_suffix), std::exchange(job.heat, {}));
+            if (!result.frame)
+                write_image(picture_file(path_below(result.image, base_), heatmap_suffix),
+                            std::exchange(job.heat, {}));
         }
         if (tracker_ || result.frame) return;
         draw_photo(job);
@@ -172,7 +189,9 @@ private:
         const fs::path nested = source.folder / path_below(result.image, base_).replace_extension(".png");
         const fs::path file = fs::exists(nested) ? nested : source.folder / nested.filename();
         const cv::Mat pixels = read_depth(file);
-        const DepthImage depth = about(file, [&] { return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height}); });
+        const DepthImage depth = about(file, [&] {
+            return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height});
+        });
         result.has_depth = true;
         for (Finding& finding : result.findings) finding.sphere = depth.locate(finding.detection.circle);
         std::erase_if(result.findings, [&](const Finding& each) {
@@ -246,7 +265,8 @@ private:
 
 }  // namespace
 
-PipelineSummary detect_all(const fs::path& model, const std::vector<std::string>& inputs, const PipelineOptions& options) {
+PipelineSummary detect_all(const fs::path& model, const std::vector<std::string>& inputs,
+                           const PipelineOptions& options) {
     Pipeline pipeline(model, inputs, options);
     bool go_on = true;
     for (auto first = inputs.begin(); go_on && first != inputs.end();) {

@@ -10,7 +10,8 @@
 
 namespace circledet {
 
-/// fruit.csv, with a row for each detection, and counts.csv, with one for each class in each photo and folder.
+/// fruit.csv, with a row for each detection, and counts.csv, with one for each class in each photo and
+/// folder.
 class ResultTables {
 public:
     /// Throws Error rather than overwrite a file of these names that it did not write.
@@ -23,7 +24,8 @@ public:
     void finish();
 
 private:
-    /// Diameters, counted by the tenth: exact enough for a median, in memory that does not grow with their number.
+    /// Diameters, counted by the tenth: exact enough for a median, in memory that does not grow with their
+    /// number.
     class Sizes {
     public:
         void add(double value);

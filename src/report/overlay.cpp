@@ -23,24 +23,31 @@ cv::Scalar colour_of(int index) {
 
 void draw_marks(cv::Mat& image, const std::vector<Mark>& marks) {
     constexpr int fraction_bits = 3;
-    const auto fixed = [](double value) { return cvRound(std::clamp(value, -1e6, 1e6) * (1 << fraction_bits)); };
+    const auto fixed = [](double value) {
+        return cvRound(std::clamp(value, -1e6, 1e6) * (1 << fraction_bits));
+    };
     const int longer = std::max(image.cols, image.rows);
     const int thickness = std::max(1, (longer + 200) / 500);
     const double font = std::max(0.35, longer / 1800.0);
     for (const auto& [circle, colour, caption] : marks) {
         // OpenCV counts from the centre of the first pixel.
         const cv::Point centre(fixed(circle.x - 0.5), fixed(circle.y - 0.5));
-        cv::circle(image, centre, fixed(circle.radius), cv::Scalar::all(0), thickness + 2, cv::LINE_AA, fraction_bits);
-        cv::circle(image, centre, fixed(circle.radius), colour_of(colour), thickness, cv::LINE_AA, fraction_bits);
+        cv::circle(image, centre, fixed(circle.radius), cv::Scalar::all(0), thickness + 2, cv::LINE_AA,
+                   fraction_bits);
+        cv::circle(image, centre, fixed(circle.radius), colour_of(colour), thickness, cv::LINE_AA,
+                   fraction_bits);
     }
     for (const auto& [circle, colour, caption] : marks) {
         if (caption.empty()) continue;
         const cv::Size size = cv::getTextSize(caption, cv::FONT_HERSHEY_SIMPLEX, font, 1, nullptr);
-        const cv::Point corner(std::max(0, std::min(cvRound(circle.x) - size.width / 2, image.cols - size.width)),
-                               std::max(size.height + 2, cvRound(circle.y - circle.radius) - 2 * thickness - 2));
-        cv::Mat behind = image(cv::Rect(corner - cv::Point(1, size.height + 2), size + cv::Size(2, 5)) & cv::Rect({}, image.size()));
+        const cv::Point corner(
+            std::max(0, std::min(cvRound(circle.x) - size.width / 2, image.cols - size.width)),
+            std::max(size.height + 2, cvRound(circle.y - circle.radius) - 2 * thickness - 2));
+        cv::Mat behind = image(cv::Rect(corner - cv::Point(1, size.height + 2), size + cv::Size(2, 5)) &
+                               cv::Rect({}, image.size()));
         if (!behind.empty()) behind *= 0.4;
-        cv::putText(image, caption, corner, cv::FONT_HERSHEY_SIMPLEX, font, colour_of(colour), (thickness + 1) / 2, cv::LINE_AA);
+        cv::putText(image, caption, corner, cv::FONT_HERSHEY_SIMPLEX, font, colour_of(colour),
+                    (thickness + 1) / 2, cv::LINE_AA);
     }
 }
 
@@ -58,12 +65,14 @@ WriteSummary draw_dataset(const Dataset& dataset, const std::filesystem::path& f
     UniqueStems stems;
     std::vector<std::filesystem::path> files;
     files.reserve(dataset.photos.size());
-    for (const Photo& photo : dataset.photos) files.push_back(folder / photo.split / (stems.take(photo.file) + ".jpg"));
+    for (const Photo& photo : dataset.photos)
+        files.push_back(folder / photo.split / (stems.take(photo.file) + ".jpg"));
     WriteSummary summary{.failures = std::vector<std::string>(files.size())};
     for_each_index(files.size(), [&](std::size_t i) {
         std::vector<Mark> marks;
         for (const Label& label : dataset.photos[i].labels) {
-            marks.push_back({label.circle, label.class_id, dataset.classes.size() > 1 ? dataset.classes[label.class_id] : ""});
+            marks.push_back({label.circle, label.class_id,
+                             dataset.classes.size() > 1 ? dataset.classes[label.class_id] : ""});
         }
         try {
             cv::Mat image = read_photo(dataset.photos[i], 0).pixels;

@@ -41,28 +41,38 @@ std::string to_plain_text(const Table& table) {
     std::string text;
     for (const auto& row : table) {
         for (std::size_t i = 0; i < row.size(); ++i) {
-            text += i == 0 ? fmt::format("{:<{}}", row[i], widths[i]) : fmt::format("  {:>{}}", row[i], widths[i]);
+            text += i == 0 ? fmt::format("{:<{}}", row[i], widths[i])
+                           : fmt::format("  {:>{}}", row[i], widths[i]);
         }
         text += '\n';
     }
     return text;
 }
 
-std::string percent(double fraction) { return fmt::format("{:.1f}", 100 * fraction); }
+std::string percent(double fraction) {
+    return fmt::format("{:.1f}", 100 * fraction);
+}
 
 Page::Page(std::string title, fs::path folder) : title_(std::move(title)), folder_(std::move(folder)) {}
 
-void Page::add_heading(const std::string& text) { body_ += "<h2>" + escaped(text) + "</h2>\n"; }
+void Page::add_heading(const std::string& text) {
+    body_ += "<h2>" + escaped(text) + "</h2>\n";
+}
 
-void Page::add_subheading(const std::string& text) { body_ += "<h3>" + escaped(text) + "</h3>\n"; }
+void Page::add_subheading(const std::string& text) {
+    body_ += "<h3>" + escaped(text) + "</h3>\n";
+}
 
-void Page::add_text(const std::string& text) { body_ += "<p>" + escaped(text) + "</p>\n"; }
+void Page::add_text(const std::string& text) {
+    body_ += "<p>" + escaped(text) + "</p>\n";
+}
 
 void Page::add_table(const std::string& id, const Table& table) {
     body_ += fmt::format(R"(<div class="table"><table id="{}">)", escaped(id));
     for (const auto& row : table) {
         body_ += "<tr>";
-        for (const std::string& cell : row) body_ += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", escaped(cell));
+        for (const std::string& cell : row)
+            body_ += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", escaped(cell));
         body_ += "</tr>\n";
     }
     body_ += "</table></div>\n";
@@ -82,18 +92,22 @@ void Page::add_plots(const std::vector<Plot>& plots) {
 void Page::add_gallery(const std::vector<Picture>& pictures) {
     body_ += R"(<div class="gallery">)";
     for (const auto& [jpeg, caption] : pictures) {
-        body_ += fmt::format(R"(<figure><img alt="{1}" src="data:image/jpeg;base64,{0}"><figcaption>{1}</figcaption></figure>)",
-                             absl::Base64Escape(jpeg), escaped(caption));
+        body_ += fmt::format(
+            R"(<figure><img alt="{1}" src="data:image/jpeg;base64,{0}"><figcaption>{1}</figcaption></figure>)",
+            absl::Base64Escape(jpeg), escaped(caption));
     }
     body_ += "</div>\n";
 }
 
 void Page::write(const std::string& file_name) const {
-    write_file(folder_ / file_name,
-               fmt::format("<!doctype html>\n"
-                           R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
-                           "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet {3}</footer></body></html>\n",
-                           escaped(title_), style, body_, version));
+    write_file(
+        folder_ / file_name,
+        fmt::format(
+            "<!doctype html>\n"
+            R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
+            "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet "
+            "{3}</footer></body></html>\n",
+            escaped(title_), style, body_, version));
 }
 
 }  // namespace circledet

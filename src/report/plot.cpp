@@ -36,7 +36,8 @@ Axis axis_to(double largest) {
     if (!(largest > 0)) largest = 1;
     const double power = std::pow(10, std::floor(std::log10(largest / 5)));
     double step = 10 * power;
-    for (const double factor : {5, 2, 1}) step = 5 * factor * power >= largest * (1 - 1e-9) ? factor * power : step;
+    for (const double factor : {5, 2, 1})
+        step = 5 * factor * power >= largest * (1 - 1e-9) ? factor * power : step;
     return {step, static_cast<int>(std::ceil(largest / step - 1e-9))};
 }
 
@@ -49,8 +50,9 @@ std::string shortened(const std::string& text, std::size_t limit) {
 }
 
 std::string draw_series(const Series& series, const Axis& x, const Axis& y, std::size_t index) {
-    const std::string stroke = fmt::format(R"(stroke="{}" stroke-width="2" fill="none"{})", colours.at(index % colours.size()),
-                                           index >= colours.size() ? R"( stroke-dasharray="5 3")" : "");
+    const std::string stroke =
+        fmt::format(R"(stroke="{}" stroke-width="2" fill="none"{})", colours.at(index % colours.size()),
+                    index >= colours.size() ? R"( stroke-dasharray="5 3")" : "");
     std::string path;
     std::pair<double, double> last{-1, -1};
     for (const auto& [px, py] : series.points) {
@@ -59,13 +61,15 @@ std::string draw_series(const Series& series, const Axis& x, const Axis& y, std:
         // Points less than half a pixel apart would only make the file larger.
         if (std::hypot(at.first - last.first, at.second - last.second) < 0.5) continue;
         // The zero-length line gives a lone point its dot.
-        path += fmt::format(fmt::runtime(path.empty() ? "M{:.1f} {:.1f}h0" : "L{:.1f} {:.1f}"), at.first, at.second);
+        path += fmt::format(fmt::runtime(path.empty() ? "M{:.1f} {:.1f}h0" : "L{:.1f} {:.1f}"), at.first,
+                            at.second);
         last = at;
     }
     const std::size_t row = legend_top + index * line_height;
-    return fmt::format(R"(<path d="{}" {} stroke-linecap="round" stroke-linejoin="round"/><path d="M{} {}h20" {}/>)"
-                       R"(<text x="{}" y="{}">{}</text>)",
-                       path, stroke, left, row - 4, stroke, left + 26, row, escaped(shortened(series.name, 44)));
+    return fmt::format(
+        R"(<path d="{}" {} stroke-linecap="round" stroke-linejoin="round"/><path d="M{} {}h20" {}/>)"
+        R"(<text x="{}" y="{}">{}</text>)",
+        path, stroke, left, row - 4, stroke, left + 26, row, escaped(shortened(series.name, 44)));
 }
 
 }  // namespace
@@ -93,17 +97,21 @@ std::string to_svg(const Plot& plot) {
         R"(<title>{2}</title><rect width="{0}" height="{1}" fill="#fff"/><text x="{3}" y="20" font-weight="bold">{2}</text>)",
         width, legend_top + plot.series.size() * line_height, escaped(shortened(plot.title, 46)), left);
     for (int i = 0; i <= x.ticks; ++i) {
-        svg += fmt::format(R"(<path d="M{0} {1}V{2}" stroke="#ddd"/><text x="{0}" y="{3}" text-anchor="middle">{4:g}</text>)",
-                           left + (right - left) * i / x.ticks, top, bottom, bottom + 16, i * x.step);
+        svg += fmt::format(
+            R"(<path d="M{0} {1}V{2}" stroke="#ddd"/><text x="{0}" y="{3}" text-anchor="middle">{4:g}</text>)",
+            left + (right - left) * i / x.ticks, top, bottom, bottom + 16, i * x.step);
     }
     for (int i = 0; i <= y.ticks; ++i) {
         const int at = bottom - (bottom - top) * i / y.ticks;
-        svg += fmt::format(R"(<path d="M{} {}H{}" stroke="#ddd"/><text x="{}" y="{}" text-anchor="end">{:g}</text>)", left, at,
-                           right, left - 5, at + 4, i * y.step);
+        svg += fmt::format(
+            R"(<path d="M{} {}H{}" stroke="#ddd"/><text x="{}" y="{}" text-anchor="end">{:g}</text>)", left,
+            at, right, left - 5, at + 4, i * y.step);
     }
-    svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", (left + right) / 2, bottom + 33, escaped(plot.x_label));
-    svg += fmt::format(R"svg(<text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{}</text>)svg", (top + bottom) / 2,
-                       escaped(plot.y_label));
+    svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", (left + right) / 2,
+                       bottom + 33, escaped(plot.x_label));
+    svg +=
+        fmt::format(R"svg(<text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{}</text>)svg",
+                    (top + bottom) / 2, escaped(plot.y_label));
     for (std::size_t i = 0; i < plot.series.size(); ++i) svg += draw_series(plot.series[i], x, y, i);
     return svg + "</svg>\n";
 }

@@ -16,7 +16,12 @@ namespace circledet {
 namespace {
 
 Plot curve_plot(std::string name, std::string title) {
-    return {.name = std::move(name), .title = std::move(title), .x_label = "recall", .y_label = "precision", .x_max = 1, .y_max = 1};
+    return {.name = std::move(name),
+            .title = std::move(title),
+            .x_label = "recall",
+            .y_label = "precision",
+            .x_max = 1,
+            .y_max = 1};
 }
 
 /// At most about a thousand points of a curve, with both of its ends.
@@ -24,34 +29,48 @@ Series curve_series(std::string name, const Curve& curve) {
     Series series{std::move(name)};
     const std::size_t step = curve.size() / 1000 + 1;
     for (std::size_t i = 0; i < curve.size(); ++i) {
-        if (i % step == 0 || i + 1 == curve.size()) series.points.emplace_back(curve[i].recall, curve[i].precision);
+        if (i % step == 0 || i + 1 == curve.size())
+            series.points.emplace_back(curve[i].recall, curve[i].precision);
     }
     return series;
 }
 
-Series sweep_series(std::string name, const Sweep& sweep, const std::function<double(const Counts&)>& figure) {
+Series sweep_series(std::string name, const Sweep& sweep,
+                    const std::function<double(const Counts&)>& figure) {
     Series series{std::move(name)};
     for (int percent = 0; percent <= 100; ++percent) {
         const Counts& counts = sweep.at(percent);
         // Precision has no value once nothing is predicted.
-        if (counts.hits + counts.false_alarms > 0) series.points.emplace_back(percent / 100.0, figure(counts));
+        if (counts.hits + counts.false_alarms > 0)
+            series.points.emplace_back(percent / 100.0, figure(counts));
     }
     return series;
 }
 
 std::vector<Plot> result_plots(const EvalResult& result, std::size_t number) {
-    Plot figures{.name = fmt::format("{}-threshold", number), .title = "Precision, recall and F1", .x_label = "threshold",
-                 .y_label = "score", .x_max = 1, .y_max = 1,
-                 .series = {sweep_series("precision", result.sweep, &Counts::precision), sweep_series("recall", result.sweep, &Counts::recall),
+    Plot figures{.name = fmt::format("{}-threshold", number),
+                 .title = "Precision, recall and F1",
+                 .x_label = "threshold",
+                 .y_label = "score",
+                 .x_max = 1,
+                 .y_max = 1,
+                 .series = {sweep_series("precision", result.sweep, &Counts::precision),
+                            sweep_series("recall", result.sweep, &Counts::recall),
                             sweep_series("F1", result.sweep, &Counts::f1)}};
     if (result.val_sweep) figures.series.push_back(sweep_series("F1 on val", *result.val_sweep, &Counts::f1));
-    const Plot counts{.name = fmt::format("{}-counts", number), .title = "True and false detections", .x_label = "threshold",
-                      .y_label = "count", .x_max = 1, .y_max = 2.0 * (result.counts.hits + result.counts.misses),
-                      .series = {sweep_series("true", result.sweep, &Counts::hits), sweep_series("false", result.sweep, &Counts::false_alarms),
+    const Plot counts{.name = fmt::format("{}-counts", number),
+                      .title = "True and false detections",
+                      .x_label = "threshold",
+                      .y_label = "count",
+                      .x_max = 1,
+                      .y_max = 2.0 * (result.counts.hits + result.counts.misses),
+                      .series = {sweep_series("true", result.sweep, &Counts::hits),
+                                 sweep_series("false", result.sweep, &Counts::false_alarms),
                                  sweep_series("missed", result.sweep, &Counts::misses)}};
     if (result.classes.size() < 2) return {figures, counts};
     Plot classes = curve_plot(fmt::format("{}-classes", number), "Precision and recall by class");
-    for (const Breakdown& part : result.classes) classes.series.push_back(curve_series(part.name, part.curve));
+    for (const Breakdown& part : result.classes)
+        classes.series.push_back(curve_series(part.name, part.curve));
     return {figures, counts, classes};
 }
 
@@ -62,11 +81,13 @@ std::string close_up(const Mistake& mistake) {
     const double zoom = side / std::max(4 * mistake.circle.radius, 64.0);
     const cv::Point2d shift(side / 2.0 - zoom * mistake.circle.x, side / 2.0 - zoom * mistake.circle.y);
     cv::Mat view;
-    cv::warpAffine(image.pixels, view, cv::Matx23d(zoom * image.scale().x, 0, shift.x, 0, zoom * image.scale().y, shift.y), {side, side},
-                   cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all(230));
+    cv::warpAffine(image.pixels, view,
+                   cv::Matx23d(zoom * image.scale().x, 0, shift.x, 0, zoom * image.scale().y, shift.y),
+                   {side, side}, cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all(230));
     std::vector<Mark> marks;
     for (const auto& [circles, colour] : {std::pair{&mistake.labels, 3}, {&mistake.detections, 0}}) {
-        for (const Circle& c : *circles) marks.push_back({{zoom * c.x + shift.x, zoom * c.y + shift.y, zoom * c.radius}, colour});
+        for (const Circle& c : *circles)
+            marks.push_back({{zoom * c.x + shift.x, zoom * c.y + shift.y, zoom * c.radius}, colour});
     }
     draw_marks(view, marks);
     return encode_image(view, ".jpg", 80);
@@ -78,14 +99,16 @@ void add_gallery(Page& page, const std::string& title, const std::vector<Mistake
         const Mistake& mistake = mistakes[i];
         const std::string score = mistake.score > 0 ? fmt::format(" {:.2f}", mistake.score) : "";
         try {
-            pictures[i] = {close_up(mistake), fmt::format("{}{} in {}", mistake.class_name, score, mistake.photo.filename().string())};
+            pictures[i] = {close_up(mistake), fmt::format("{}{} in {}", mistake.class_name, score,
+                                                          mistake.photo.filename().string())};
         } catch (const Error&) {
             pictures[i] = {};  // Detection files can be scored without the photos.
         }
     });
     std::erase_if(pictures, [](const Picture& picture) { return picture.jpeg.empty(); });
     page.add_subheading(title);
-    if (pictures.empty()) return page.add_text(mistakes.empty() ? "None." : "The photos are not there to show them.");
+    if (pictures.empty())
+        return page.add_text(mistakes.empty() ? "None." : "The photos are not there to show them.");
     page.add_text("Each is in the middle of its picture. Labels are white, and detections cyan.");
     page.add_gallery(pictures);
 }
@@ -95,8 +118,15 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
     page.add_table("comparison", comparison_table(evaluation));
     if (evaluation.results.size() > 1) page.add_table("differences", difference_table(evaluation));
     for (const std::string& note : evaluation.notes) page.add_text("Note: " + note + ".");
-    Plot curves = curve_plot("precision-recall", evaluation.classes.size() > 1 ? "Precision and recall, any class" : "Precision and recall");
-    Plot f1{.name = "f1-threshold", .title = "F1", .x_label = "threshold", .y_label = "F1", .x_max = 1, .y_max = 1};
+    Plot curves =
+        curve_plot("precision-recall", evaluation.classes.size() > 1 ? "Precision and recall, any class"
+                                                                     : "Precision and recall");
+    Plot f1{.name = "f1-threshold",
+            .title = "F1",
+            .x_label = "threshold",
+            .y_label = "F1",
+            .x_max = 1,
+            .y_max = 1};
     for (const EvalResult& result : evaluation.results) {
         curves.series.push_back(curve_series(result.name, result.any_class.curve));
         f1.series.push_back(sweep_series(result.name, result.sweep, &Counts::f1));
@@ -109,7 +139,9 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
     page.add_heading("Average precision");
     page.add_table("ap", ap_table(evaluation));
     if (evaluation.perfect_circles) {
-        page.add_text("Each IoU favours its own shape. Perfect circles are the labels' own, and show how much box IoU costs any circle.");
+        page.add_text(
+            "Each IoU favours its own shape. Perfect circles are the labels' own, and show how much box IoU "
+            "costs any circle.");
         page.add_table("overlaps", overlap_table(evaluation));
     }
     page.add_heading("Mean errors of position, size and count");
@@ -118,7 +150,9 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
 
 void add_slices(Page& page, const Evaluation& evaluation) {
     page.add_heading("Slices");
-    page.add_text("Correct and missed are shares of the objects, and false is a share of the detections. Counts are in brackets.");
+    page.add_text(
+        "Correct and missed are shares of the objects, and false is a share of the detections. Counts are in "
+        "brackets.");
     const std::vector<Slice>& slices = evaluation.results.at(0).slices;
     for (std::size_t s = 0; s < slices.size(); ++s) {
         page.add_subheading(fmt::format("By {} ({})", slices[s].name, slices[s].source));
@@ -128,8 +162,10 @@ void add_slices(Page& page, const Evaluation& evaluation) {
         page.add_table("slice-" + id, slice_table(evaluation, s));
         std::vector<Plot> plots;
         for (const EvalResult& result : evaluation.results) {
-            Plot& plot = plots.emplace_back(curve_plot(fmt::format("{}-{}", plots.size() + 1, id), result.name));
-            for (const Breakdown& part : result.slices[s].parts) plot.series.push_back(curve_series(part.name, part.curve));
+            Plot& plot =
+                plots.emplace_back(curve_plot(fmt::format("{}-{}", plots.size() + 1, id), result.name));
+            for (const Breakdown& part : result.slices[s].parts)
+                plot.series.push_back(curve_series(part.name, part.curve));
         }
         page.add_plots(plots);
     }

@@ -20,8 +20,9 @@ std::string gain(double value, const Interval& interval) {
 }
 
 Row with_counts(Row row, const Counts& counts) {
-    row.insert(row.end(), {percent(counts.precision()), percent(counts.recall()), percent(counts.f1()), std::to_string(counts.hits),
-                           std::to_string(counts.false_alarms), std::to_string(counts.misses)});
+    row.insert(row.end(), {percent(counts.precision()), percent(counts.recall()), percent(counts.f1()),
+                           std::to_string(counts.hits), std::to_string(counts.false_alarms),
+                           std::to_string(counts.misses)});
     return row;
 }
 
@@ -30,27 +31,33 @@ Row with_count_titles(Row row) {
     return row;
 }
 
-std::string ap_title(const Evaluation& evaluation) { return fmt::format("AP{:.0f}", 100 * evaluation.rule.min_iou); }
+std::string ap_title(const Evaluation& evaluation) {
+    return fmt::format("AP{:.0f}", 100 * evaluation.rule.min_iou);
+}
 
 }  // namespace
 
 std::string describe(const Evaluation& evaluation) {
-    return fmt::format("Split {}: {}, {}. A match needs {} IoU of {}{}. Figures are in percent, with 95% intervals.", evaluation.split,
-                       counted(evaluation.images, "photo"), counted(evaluation.objects, "object"),
-                       evaluation.rule.overlap == Overlap::box ? "box" : "circle", evaluation.rule.min_iou,
-                       evaluation.rule.any_class ? ", regardless of class" : "");
+    return fmt::format(
+        "Split {}: {}, {}. A match needs {} IoU of {}{}. Figures are in percent, with 95% intervals.",
+        evaluation.split, counted(evaluation.images, "photo"), counted(evaluation.objects, "object"),
+        evaluation.rule.overlap == Overlap::box ? "box" : "circle", evaluation.rule.min_iou,
+        evaluation.rule.any_class ? ", regardless of class" : "");
 }
 
 Table comparison_table(const Evaluation& evaluation) {
-    Table table{{"Detector", "Threshold", "Precision", "Recall", "F1", ap_title(evaluation), "AP", "ms/photo"}};
+    Table table{
+        {"Detector", "Threshold", "Precision", "Recall", "F1", ap_title(evaluation), "AP", "ms/photo"}};
     for (const EvalResult& result : evaluation.results) {
         Row row{result.name, "-", "-", "-", "-"};
         if (result.threshold) {
             row = {result.name, fmt::format("{:.2f}", *result.threshold), percent(result.counts.precision()),
                    percent(result.counts.recall()), with_interval(result.counts.f1(), result.intervals.f1)};
         }
-        row.insert(row.end(), {with_interval(result.ap.all_points, result.intervals.ap50), percent(result.ap.coco),
-                               result.milliseconds_per_image ? fmt::format("{:.1f}", *result.milliseconds_per_image) : "-"});
+        row.insert(
+            row.end(),
+            {with_interval(result.ap.all_points, result.intervals.ap50), percent(result.ap.coco),
+             result.milliseconds_per_image ? fmt::format("{:.1f}", *result.milliseconds_per_image) : "-"});
         table.push_back(row);
     }
     return table;
@@ -61,8 +68,11 @@ Table difference_table(const Evaluation& evaluation) {
     Table table{{"Against " + first.name + ", paired", ap_title(evaluation), "F1"}};
     for (const EvalResult& result : evaluation.results) {
         if (!result.difference) continue;
-        table.push_back({result.name, gain(result.ap.all_points - first.ap.all_points, result.difference->ap50),
-                         result.threshold && first.threshold ? gain(result.counts.f1() - first.counts.f1(), result.difference->f1) : "-"});
+        table.push_back({result.name,
+                         gain(result.ap.all_points - first.ap.all_points, result.difference->ap50),
+                         result.threshold && first.threshold
+                             ? gain(result.counts.f1() - first.counts.f1(), result.difference->f1)
+                             : "-"});
     }
     return table;
 }
@@ -75,7 +85,8 @@ Table overlap_table(const Evaluation& evaluation) {
         const bool by_box = evaluation.rule.overlap == Overlap::box;
         const AveragePrecision& circle = by_box ? *result.ap_by_other_overlap : result.ap;
         const AveragePrecision& box = by_box ? result.ap : *result.ap_by_other_overlap;
-        table.push_back({result.name, percent(circle.all_points), percent(circle.coco), percent(box.all_points), percent(box.coco)});
+        table.push_back({result.name, percent(circle.all_points), percent(circle.coco),
+                         percent(box.all_points), percent(box.coco)});
     }
     if (const auto& perfect = evaluation.perfect_circles) {
         table.push_back({"perfect circles", "-", "-", percent(perfect->all_points), percent(perfect->coco)});
@@ -88,11 +99,13 @@ Table threshold_table(const Evaluation& evaluation) {
     for (const EvalResult& result : evaluation.results) {
         table.push_back(with_counts({result.name, "all", "-"}, result.all_predictions));
         if (result.threshold) {
-            table.push_back(with_counts({"", result.threshold_source, fmt::format("{:.2f}", *result.threshold)}, result.counts));
+            table.push_back(with_counts(
+                {"", result.threshold_source, fmt::format("{:.2f}", *result.threshold)}, result.counts));
         }
         const std::string wanted = fmt::format("precision {:g} on val", 100 * evaluation.wanted_precision);
         if (const auto& point = result.at_wanted_precision) {
-            table.push_back(with_counts({"", wanted, fmt::format("{:.2f}", point->threshold)}, point->counts));
+            table.push_back(
+                with_counts({"", wanted, fmt::format("{:.2f}", point->threshold)}, point->counts));
         } else if (result.val_sweep) {
             table.push_back({"", wanted, "not reached"});
         }
@@ -102,21 +115,27 @@ Table threshold_table(const Evaluation& evaluation) {
 
 Table ap_table(const Evaluation& evaluation) {
     const std::string name = ap_title(evaluation);
-    Table table{{"Detector", name + ", all points", "11 points", "101 points", name + ", any class", "AP75", "AP, IoU 0.5 to 0.95"}};
+    Table table{{"Detector", name + ", all points", "11 points", "101 points", name + ", any class", "AP75",
+                 "AP, IoU 0.5 to 0.95"}};
     for (const EvalResult& result : evaluation.results) {
-        table.push_back({result.name, percent(result.ap.all_points), percent(result.ap.points_11), percent(result.ap.points_101),
-                         percent(result.any_class.ap.all_points), percent(result.ap.at_75), percent(result.ap.coco)});
+        table.push_back({result.name, percent(result.ap.all_points), percent(result.ap.points_11),
+                         percent(result.ap.points_101), percent(result.any_class.ap.all_points),
+                         percent(result.ap.at_75), percent(result.ap.coco)});
     }
     return table;
 }
 
 Table error_table(const Evaluation& evaluation) {
-    Table table{{"Detector", "Centre, px", "Centre, % of radius", "Radius, px", "Radius, %", "Count a photo", "Count bias"}};
+    Table table{{"Detector", "Centre, px", "Centre, % of radius", "Radius, px", "Radius, %", "Count a photo",
+                 "Count bias"}};
     for (const EvalResult& result : evaluation.results) {
-        const auto of_hits = [&](double value) { return result.counts.hits > 0 ? fmt::format("{:.1f}", value) : "-"; };
-        table.push_back({result.name, of_hits(result.centre_error), of_hits(100 * result.relative_centre_error),
-                         of_hits(result.radius_error), of_hits(100 * result.relative_radius_error),
-                         fmt::format("{:.2f}", result.count_error), fmt::format("{:+.2f}", result.count_bias)});
+        const auto of_hits = [&](double value) {
+            return result.counts.hits > 0 ? fmt::format("{:.1f}", value) : "-";
+        };
+        table.push_back(
+            {result.name, of_hits(result.centre_error), of_hits(100 * result.relative_centre_error),
+             of_hits(result.radius_error), of_hits(100 * result.relative_radius_error),
+             fmt::format("{:.2f}", result.count_error), fmt::format("{:+.2f}", result.count_bias)});
     }
     return table;
 }
@@ -125,7 +144,9 @@ Table class_table(const EvalResult& result) {
     Table table{with_count_titles({"Class", "AP50", "AP"})};
     const auto add = [&](const Breakdown& part) {
         const bool present = part.counts.hits + part.counts.misses > 0;
-        table.push_back(with_counts({part.name, present ? percent(part.ap.all_points) : "-", present ? percent(part.ap.coco) : "-"}, part.counts));
+        table.push_back(with_counts(
+            {part.name, present ? percent(part.ap.all_points) : "-", present ? percent(part.ap.coco) : "-"},
+            part.counts));
     };
     for (const Breakdown& part : result.classes) add(part);
     if (result.classes.size() != 1) add(result.any_class);
@@ -149,7 +170,9 @@ Table slice_table(const Evaluation& evaluation, std::size_t slice) {
     for (const EvalResult& result : evaluation.results) {
         for (const Breakdown& part : result.slices[slice].parts) {
             const auto& [hits, false_alarms, misses] = part.counts;
-            const auto rate = [](int count, int whole) { return whole > 0 ? fmt::format("{} ({})", percent(ratio(count, whole)), count) : "-"; };
+            const auto rate = [](int count, int whole) {
+                return whole > 0 ? fmt::format("{} ({})", percent(ratio(count, whole)), count) : "-";
+            };
             table.push_back({result.name, part.name, std::to_string(hits + misses), rate(hits, hits + misses),
                              rate(false_alarms, hits + false_alarms), rate(misses, hits + misses),
                              hits + misses > 0 ? percent(part.ap.all_points) : "-"});
@@ -160,8 +183,10 @@ Table slice_table(const Evaluation& evaluation, std::size_t slice) {
 
 std::string summary_table(const Evaluation& evaluation) {
     std::string text = describe(evaluation) + "\n";
-    std::vector<Table> tables{comparison_table(evaluation), difference_table(evaluation), overlap_table(evaluation), threshold_table(evaluation)};
-    if (evaluation.results.size() == 1 && evaluation.results[0].classes.size() > 1) tables.push_back(class_table(evaluation.results[0]));
+    std::vector<Table> tables{comparison_table(evaluation), difference_table(evaluation),
+                              overlap_table(evaluation), threshold_table(evaluation)};
+    if (evaluation.results.size() == 1 && evaluation.results[0].classes.size() > 1)
+        tables.push_back(class_table(evaluation.results[0]));
     for (const Table& table : tables) text += table.size() > 1 ? "\n" + to_plain_text(table) : "";
     return text;
 }

@@ -3,7 +3,8 @@
 #include "circledet/evaluate.hpp"
 #include "report/page.hpp"
 
-// The tables of an evaluation, for the page and the terminal alike. One that does not apply has only its header.
+// The tables of an evaluation, for the page and the terminal alike. One that does not apply has only its
+// header.
 
 namespace circledet {
 

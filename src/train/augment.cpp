@@ -40,8 +40,8 @@ struct View {
     [[nodiscard]] cv::Point2d map(double x, double y) const { return linear * cv::Point2d(x, y) + shift; }
 };
 
-View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canvas, const AugmentConfig& config,
-                 Random& random) {
+View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canvas,
+                 const AugmentConfig& config, Random& random) {
     const double scale = random.log_uniform(config.scale[0], config.scale[1]);
     const cv::Point2d reach(canvas.width / (2 * scale), canvas.height / (2 * scale));
     cv::Point2d centre(random.uniform(0, photo.width), random.uniform(0, photo.height));
@@ -53,13 +53,14 @@ View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canv
     const auto keep_inside = [](double position, double margin, double length) {
         return std::clamp(position, std::min(margin, length - margin), std::max(margin, length - margin));
     };
-    centre = {keep_inside(centre.x, 0.92 * reach.x, photo.width), keep_inside(centre.y, 0.92 * reach.y, photo.height)};
+    centre = {keep_inside(centre.x, 0.92 * reach.x, photo.width),
+              keep_inside(centre.y, 0.92 * reach.y, photo.height)};
     centre.x += 2 * reach.x * random.uniform(-config.translation, config.translation);
 
     const double angle = random.uniform(-config.rotation, config.rotation) * std::numbers::pi / 180;
     const double mirror = random.chance(config.flip) ? -1 : 1;
-    const cv::Matx22d linear =
-        scale * cv::Matx22d(mirror * std::cos(angle), -std::sin(angle), mirror * std::sin(angle), std::cos(angle));
+    const cv::Matx22d linear = scale * cv::Matx22d(mirror * std::cos(angle), -std::sin(angle),
+                                                   mirror * std::sin(angle), std::cos(angle));
     return {linear, cv::Point2d(canvas.width / 2.0, canvas.height / 2.0) - linear * centre, scale};
 }
 
@@ -88,7 +89,8 @@ cv::Matx33f colour_matrix(const cv::Mat& image, const AugmentConfig& config, Ran
         for (int c = 0; c < 3; ++c) gains[c] *= (mean[0] + mean[1] + mean[2]) / 3 / std::max(mean[c], 1.0);
     }
     const double saturation = random.uniform(config.saturation[0], config.saturation[1]);
-    return cv::Matx33d::diag(gains) * (cv::Matx33d::eye() * saturation + cv::Matx33d::all((1 - saturation) / 3));
+    return cv::Matx33d::diag(gains) *
+           (cv::Matx33d::eye() * saturation + cv::Matx33d::all((1 - saturation) / 3));
 }
 
 void degrade(cv::Mat& pixels, const AugmentConfig& config, Random& random) {
@@ -106,7 +108,8 @@ void degrade(cv::Mat& pixels, const AugmentConfig& config, Random& random) {
 
 /// The upright bounds of the photo in the canvas.
 Box shown_part(const View& view, cv::Size photo, cv::Size canvas) {
-    const std::array corners{view.map(0, 0), view.map(photo.width, 0), view.map(0, photo.height), view.map(photo.width, photo.height)};
+    const std::array corners{view.map(0, 0), view.map(photo.width, 0), view.map(0, photo.height),
+                             view.map(photo.width, photo.height)};
     const auto [left, right] = std::ranges::minmax(corners, {}, &cv::Point2d::x);
     const auto [top, bottom] = std::ranges::minmax(corners, {}, &cv::Point2d::y);
     return intersection({left.x, top.y, right.x, bottom.y}, frame_of(canvas.width, canvas.height));
@@ -114,17 +117,21 @@ Box shown_part(const View& view, cv::Size photo, cv::Size canvas) {
 
 }  // namespace
 
-std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label>& labels, const AugmentConfig& config,
-                                   Random& random, cv::Mat canvas, cv::Point origin) {
+std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label>& labels,
+                                   const AugmentConfig& config, Random& random, cv::Mat canvas,
+                                   cv::Point origin) {
     const AugmentConfig chosen = pick_combination(config, random);
     View view = choose_view(image.size(), labels, canvas.size(), chosen, random);
     // OpenCV counts from the centre of the first pixel.
     const cv::Point2d shift = view.map(0.5, 0.5) - cv::Point2d(0.5, 0.5);
-    const cv::Matx23d warp(view.linear(0, 0), view.linear(0, 1), shift.x, view.linear(1, 0), view.linear(1, 1), shift.y);
-    cv::warpAffine(image, canvas, warp, canvas.size(), cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all(pad_value));
+    const cv::Matx23d warp(view.linear(0, 0), view.linear(0, 1), shift.x, view.linear(1, 0),
+                           view.linear(1, 1), shift.y);
+    cv::warpAffine(image, canvas, warp, canvas.size(), cv::INTER_LINEAR, cv::BORDER_CONSTANT,
+                   cv::Scalar::all(pad_value));
 
     const Box shown = shown_part(view, image.size(), canvas.size());
-    const cv::Rect painted(cv::Point(cvRound(shown.x0), cvRound(shown.y0)), cv::Point(cvRound(shown.x1), cvRound(shown.y1)));
+    const cv::Rect painted(cv::Point(cvRound(shown.x0), cvRound(shown.y0)),
+                           cv::Point(cvRound(shown.x1), cvRound(shown.y1)));
     if (shown.area() == 0 || painted.empty()) return {};
     cv::Mat pixels = canvas(painted);
     if (random.chance(chosen.unripen)) unripen(pixels, random);
@@ -137,11 +144,15 @@ std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label
     for (const Label& label : labels) {
         const cv::Point2d centre = view.map(label.circle.x, label.circle.y);
         // A round object's box keeps its size when it turns.
-        const cv::Point2d middle = view.map((label.box.x0 + label.box.x1) / 2, (label.box.y0 + label.box.y1) / 2);
+        const cv::Point2d middle =
+            view.map((label.box.x0 + label.box.x1) / 2, (label.box.y0 + label.box.y1) / 2);
         const cv::Point2d half = cv::Point2d(label.box.width(), label.box.height()) * (view.scale / 2);
-        objects.push_back({.circle = {centre.x, centre.y, label.circle.radius * view.scale},
-                           .box = {middle.x - half.x, middle.y - half.y, middle.x + half.x, middle.y + half.y},
-                           .frame = frame, .class_id = label.class_id, .crowd = label.crowd});
+        objects.push_back(
+            {.circle = {centre.x, centre.y, label.circle.radius * view.scale},
+             .box = {middle.x - half.x, middle.y - half.y, middle.x + half.x, middle.y + half.y},
+             .frame = frame,
+             .class_id = label.class_id,
+             .crowd = label.crowd});
     }
     return objects;
 }

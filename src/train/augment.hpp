@@ -21,7 +21,8 @@ struct CropObject {
 
 /// Fills `canvas`, a part of a crop that starts at `origin`, with a random view of a photo. One affine map
 /// moves the pixels and the labels alike. Returns the labels in the crop's coordinates.
-std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label>& labels, const AugmentConfig& config,
-                                   Random& random, cv::Mat canvas, cv::Point origin);
+std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label>& labels,
+                                   const AugmentConfig& config, Random& random, cv::Mat canvas,
+                                   cv::Point origin);
 
 }  // namespace circledet

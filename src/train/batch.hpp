@@ -14,8 +14,8 @@ struct Batch {
     std::vector<std::uint8_t> pixels;  ///< RGB.
     std::vector<float> positive;  ///< For each class, the weight of a cell in the focal loss as an object,
     std::vector<float> negative;  ///< and as background.
-    std::vector<float> values;   ///< The offset and size maps.
-    std::vector<float> weights;  ///< Each value's weight in the L1 loss.
+    std::vector<float> values;    ///< The offset and size maps.
+    std::vector<float> weights;   ///< Each value's weight in the L1 loss.
 };
 
 }  // namespace circledet

@@ -43,9 +43,13 @@ std::vector<cv::Rect> lay_out(AugmentConfig& augment, Random& random) {
 
 }  // namespace
 
-Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info, std::uint64_t number) {
+Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info,
+                 std::uint64_t number) {
     const int side = config.augment.crop;
-    Batch batch{.crops = config.schedule.batch, .side = side, .cells = side / info.encoding.stride, .classes = info.class_count()};
+    Batch batch{.crops = config.schedule.batch,
+                .side = side,
+                .cells = side / info.encoding.stride,
+                .classes = info.class_count()};
     const int maps = info.encoding.channels(batch.classes) - batch.classes;
     const auto pixels = static_cast<std::size_t>(side) * side;
     const auto cells = static_cast<std::size_t>(batch.cells) * batch.cells;
@@ -65,7 +69,8 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
         std::size_t photo = chosen[i];
         AugmentConfig augment = config.augment;
         for (const cv::Rect& part : lay_out(augment, random)) {
-            const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random, crop(part), part.tl());
+            const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random,
+                                         crop(part), part.tl());
             objects.insert(objects.end(), seen.begin(), seen.end());
             photo = random.index(photos.size());
         }
@@ -73,7 +78,8 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
         const auto view = [&](std::vector<float>& all, int channels) {
             return cv::Mat(batch.cells, batch.cells, CV_32FC(channels), &all[i * cells * channels]);
         };
-        Targets targets{view(batch.positive, batch.classes), view(batch.negative, batch.classes), view(batch.values, maps), view(batch.weights, maps)};
+        Targets targets{view(batch.positive, batch.classes), view(batch.negative, batch.classes),
+                        view(batch.values, maps), view(batch.weights, maps)};
         draw_targets(std::move(objects), info.encoding, config.loss, targets);
     });
     return batch;

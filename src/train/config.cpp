@@ -15,24 +15,30 @@
 namespace circledet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkConfig, backbone, attention, head, targets)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, focal_alpha, focal_beta, offset_weight, size_weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, scale, rotation, translation, flip,
-                                   brightness, saturation, tint, unripen, grey_world, blur, blur_sigma, noise,
-                                   noise_sigma, combine)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleConfig, minutes, epochs, batch, learning_rate, weight_decay, warmup,
-                                   drop_epochs, averaging, backbone_rate, frozen_stages, bf16)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, focal_alpha,
+                                   focal_beta, offset_weight, size_weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, scale, rotation,
+                                   translation, flip, brightness, saturation, tint, unripen, grey_world, blur,
+                                   blur_sigma, noise, noise_sigma, combine)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleConfig, minutes, epochs, batch, learning_rate, weight_decay,
+                                   warmup, drop_epochs, averaging, backbone_rate, frozen_stages, bf16)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Config, network, size, seed, loss, augment, schedule)
 
 namespace {
 
-fs::path configs_folder() { return installed_files() / "configs"; }
+fs::path configs_folder() {
+    return installed_files() / "configs";
+}
 
 /// The defaults, with each value in the type that its key takes.
-Json defaults() { return read_json(configs_folder() / "nano.json").get<Config>(); }
+Json defaults() {
+    return read_json(configs_folder() / "nano.json").get<Config>();
+}
 
 /// What `value` should have been to replace `old`; empty if it fits.
 std::string expected_kind(const Json& old, const Json& value, const std::string& key) {
-    if (old.is_number_integer()) return value.is_number_integer() && std::abs(value.get<double>()) < 2e9 ? "" : "a whole number";
+    if (old.is_number_integer())
+        return value.is_number_integer() && std::abs(value.get<double>()) < 2e9 ? "" : "a whole number";
     if (old.is_number()) return value.is_number() ? "" : "a number";
     if (!old.is_array()) return value.type() == old.type() ? "" : fmt::format("a JSON {}", old.type_name());
     const bool numbers = value.is_array() && std::ranges::all_of(value, &Json::is_number);
@@ -46,7 +52,8 @@ void apply_changes(Json& config, const Json& changes, const std::string& prefix)
         if (!config.contains(key)) {
             std::vector<std::string> known;
             for (const auto& item : config.items()) known.push_back(item.key());
-            throw Error(fmt::format("unknown key \"{}{}\"; the keys there are {}", prefix, key, fmt::join(known, ", ")));
+            throw Error(fmt::format("unknown key \"{}{}\"; the keys there are {}", prefix, key,
+                                    fmt::join(known, ", ")));
         }
         if (const std::string kind = expected_kind(config[key], value, key); !kind.empty()) {
             throw Error(fmt::format("{}{} must be {}, but is {}", prefix, key, kind, value.dump()));
@@ -62,11 +69,14 @@ void apply_changes(Json& config, const Json& changes, const std::string& prefix)
 }
 
 void check_ranges(const Json& config) {
-    const auto within = [&](const std::string& group, std::initializer_list<const char*> keys, double low, double high) {
+    const auto within = [&](const std::string& group, std::initializer_list<const char*> keys, double low,
+                            double high) {
         for (const char* key : keys) {
             const Json& value = (group.empty() ? config : config.at(group)).at(key);
-            if (std::ranges::all_of(value, [&](const Json& each) { return each >= low && each <= high; })) continue;
-            throw Error(fmt::format("{}{}{} must be from {} to {}, but is {}", group, group.empty() ? "" : ".", key, low, high, value.dump()));
+            if (std::ranges::all_of(value, [&](const Json& each) { return each >= low && each <= high; }))
+                continue;
+            throw Error(fmt::format("{}{}{} must be from {} to {}, but is {}", group,
+                                    group.empty() ? "" : ".", key, low, high, value.dump()));
         }
     };
     if (config.at("size") != 0) within("", {"size"}, min_working_size, max_working_size);
@@ -75,7 +85,10 @@ void check_ranges(const Json& config) {
     within("loss", {"focal_alpha", "focal_beta"}, 1, 10);
     within("loss", {"offset_weight", "size_weight", "min_diameter"}, 0, 100);
     within("augment", {"crop"}, 64, 2048);
-    within("augment", {"near_object", "mosaic", "wide_view", "translation", "flip", "tint", "unripen", "grey_world", "blur", "noise", "noise_sigma"}, 0, 1);
+    within("augment",
+           {"near_object", "mosaic", "wide_view", "translation", "flip", "tint", "unripen", "grey_world",
+            "blur", "noise", "noise_sigma"},
+           0, 1);
     within("augment", {"scale", "blur_sigma"}, 0.05, 20);
     within("augment", {"brightness", "saturation", "combine"}, 0, 6);
     within("augment", {"rotation"}, 0, 180);
@@ -92,28 +105,34 @@ Config checked(const Json& json) {
     const auto require = [](bool holds, const char* rule) {
         if (!holds) throw Error(rule);
     };
-    require(config.network.head == "radius" || config.network.head == "box", "network.head must be radius or box");
-    require(config.network.targets == "dense" || config.network.targets == "paper", "network.targets must be dense or paper");
+    require(config.network.head == "radius" || config.network.head == "box",
+            "network.head must be radius or box");
+    require(config.network.targets == "dense" || config.network.targets == "paper",
+            "network.targets must be dense or paper");
     require(config.augment.crop % 32 == 0, "augment.crop must be a multiple of 32");
-    require(config.schedule.minutes > 0 || config.schedule.epochs > 0, "schedule.minutes or schedule.epochs must be above 0");
-    require(config.schedule.drop_epochs.empty() || config.schedule.epochs > 0, "schedule.drop_epochs needs schedule.epochs");
+    require(config.schedule.minutes > 0 || config.schedule.epochs > 0,
+            "schedule.minutes or schedule.epochs must be above 0");
+    require(config.schedule.drop_epochs.empty() || config.schedule.epochs > 0,
+            "schedule.drop_epochs needs schedule.epochs");
     return config;
 }
 
-Json resolve(const std::string& name, const fs::path& folder, int depth) {
+Json resolve(const std::string& name, const fs::path& folder, int depth, bool& names_network) {
     fs::path file = configs_folder() / (name + ".json");
     if (name.find_first_of("./") != std::string::npos || !fs::exists(file)) file = folder / name;
     if (!fs::is_regular_file(file)) {
         std::vector<std::string> names;
         for (const fs::path& each : list_folder(configs_folder())) names.push_back(each.stem().string());
-        throw Error(fmt::format("\"{}\" is neither a config file nor one of {}", name, fmt::join(names, ", ")));
+        throw Error(
+            fmt::format("\"{}\" is neither a config file nor one of {}", name, fmt::join(names, ", ")));
     }
     if (depth > 8) throw Error("configs name each other as their base");
     Json changes = read_json(file);
+    names_network = names_network || changes.contains("network");
     return about(file, [&] {
         Json config = defaults();
         if (changes.contains("base")) {
-            config = resolve(as_text(changes["base"]), file.parent_path(), depth + 1);
+            config = resolve(as_text(changes["base"]), file.parent_path(), depth + 1, names_network);
             changes.erase("base");
         }
         apply_changes(config, changes, "");
@@ -124,7 +143,17 @@ Json resolve(const std::string& name, const fs::path& folder, int depth) {
 
 }  // namespace
 
-Config load_config(const std::string& name) { return resolve(name, {}, 0); }
+Config load_config(const std::string& name) {
+    bool unused = false;
+    return resolve(name, {}, 0, unused);
+}
+
+bool names_network(const std::string& name, const std::vector<std::string>& settings) {
+    bool named = std::ranges::any_of(
+        settings, [](const std::string& setting) { return setting.starts_with("network"); });
+    if (!name.empty()) resolve(name, {}, 0, named);
+    return named;
+}
 
 Config parse_config(const std::string& text) {
     Json config = defaults();
@@ -132,13 +161,16 @@ Config parse_config(const std::string& text) {
     return checked(config);
 }
 
-std::string to_text(const Config& config) { return to_text(OrderedJson(config), 2) + "\n"; }
+std::string to_text(const Config& config) {
+    return to_text(OrderedJson(config), 2) + "\n";
+}
 
 Config with_settings(const Config& config, const std::vector<std::string>& settings) {
     Json json = config;
     for (const std::string& setting : settings) {
         const std::size_t equals = setting.find('=');
-        if (equals == std::string::npos) throw Error("a setting must be KEY=VALUE, but is \"" + setting + "\"");
+        if (equals == std::string::npos)
+            throw Error("a setting must be KEY=VALUE, but is \"" + setting + "\"");
         const std::string text = setting.substr(equals + 1);
         Json change = Json::accept(text) ? parse_json(text) : Json(text);
         const std::vector<std::string> keys = words_of(setting.substr(0, equals), ".");
@@ -163,7 +195,8 @@ double learning_rate(const ScheduleConfig& schedule, double done) {
     if (schedule.drop_epochs.empty()) {
         return schedule.learning_rate * warm * (1 + std::cos(std::numbers::pi * std::min(done, 1.0))) / 2;
     }
-    const auto drops = std::ranges::count_if(schedule.drop_epochs, [&](double epoch) { return done >= epoch / schedule.epochs; });
+    const auto drops = std::ranges::count_if(schedule.drop_epochs,
+                                             [&](double epoch) { return done >= epoch / schedule.epochs; });
     return schedule.learning_rate * warm * std::pow(0.1, drops);
 }
 

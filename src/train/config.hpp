@@ -82,6 +82,9 @@ struct Config {
 /// Reads an installed config by name, or a file. Throws Error for an unknown key or a value out of range.
 Config load_config(const std::string& name);
 
+/// Whether a config, which may be none, or a setting says which network to use.
+bool names_network(const std::string& name, const std::vector<std::string>& settings);
+
 /// Reads the text that to_text() wrote. Keys that it lacks take their defaults.
 Config parse_config(const std::string& text);
 

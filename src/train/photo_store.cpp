@@ -28,7 +28,8 @@ Photo scaled_to(Photo photo, cv::Size size) {
     const double sx = static_cast<double>(size.width) / photo.width;
     const double sy = static_cast<double>(size.height) / photo.height;
     for (Label& label : photo.labels) {
-        label.circle = {label.circle.x * sx, label.circle.y * sy, label.circle.radius * (size.width >= size.height ? sx : sy)};
+        label.circle = {label.circle.x * sx, label.circle.y * sy,
+                        label.circle.radius * (size.width >= size.height ? sx : sy)};
         label.box = {label.box.x0 * sx, label.box.y0 * sy, label.box.x1 * sx, label.box.y1 * sy};
     }
     photo.width = size.width;
@@ -43,7 +44,8 @@ PhotoStore::PhotoStore(const std::vector<Photo>& photos, int working_size, std::
     // Which photos stay in memory is settled first, so that it never depends on the threads' timing.
     std::size_t in_memory = 0;
     for (std::size_t bytes = 0; in_memory < photos.size(); ++in_memory) {
-        bytes += std::size_t{3} * scaled_size({photos[in_memory].width, photos[in_memory].height}, working_size).area();
+        bytes += std::size_t{3} *
+                 scaled_size({photos[in_memory].width, photos[in_memory].height}, working_size).area();
         if (bytes > memory_budget) break;
     }
     if (in_memory < photos.size()) spill_ = nameless_file(spill_folder);
@@ -57,7 +59,9 @@ PhotoStore::PhotoStore(const std::vector<Photo>& photos, int working_size, std::
         try {
             const std::string bytes = read_file(photos[i].file);
             entry.hash = content_hash(bytes);
-            entry.image = about(photos[i].file, [&] { return resized(decode_image(bytes, working_size).pixels, working_size); });
+            entry.image = about(photos[i].file, [&] {
+                return resized(decode_image(bytes, working_size).pixels, working_size);
+            });
         } catch (const Error& error) {
             errors[i] = error.what();
             return;
@@ -67,7 +71,8 @@ PhotoStore::PhotoStore(const std::vector<Photo>& photos, int working_size, std::
         const std::string jpeg = encode_image(std::exchange(entry.image, {}), ".jpg");
         entry.length = jpeg.size();
         entry.offset = end.fetch_add(std::ssize(jpeg));
-        if (pwrite(fileno(spill_.get()), jpeg.data(), jpeg.size(), entry.offset) != std::ssize(jpeg)) disk_full = true;
+        if (pwrite(fileno(spill_.get()), jpeg.data(), jpeg.size(), entry.offset) != std::ssize(jpeg))
+            disk_full = true;
     });
     if (disk_full) throw Error(spill_folder.string() + ": there is no room for a working copy of the photos");
     for (std::size_t i = 0; i < photos.size(); ++i) {

@@ -12,7 +12,8 @@
 namespace circledet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Validation, ap50, ap, f1, threshold)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EpochRecord, epoch, step, seconds, learning_rate, heatmap_loss, circle_loss, best)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EpochRecord, epoch, step, seconds, learning_rate, heatmap_loss,
+                                   circle_loss, best)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, step, seconds, done, validated_at, first_loss, heatmap_loss_sum,
                                    circle_loss_sum, log, requested, data)
 
@@ -34,8 +35,9 @@ RunState parse_state(const Metadata& metadata) {
     if (!metadata.contains(state_key)) throw Error("not a circledet checkpoint");
     const Json json = parse_json(metadata.at(state_key));
     if (const int version = json.at("format_version"); version > checkpoint_format_version) {
-        throw Error(fmt::format("the checkpoint has format version {}, and this release reads up to version {}",
-                                version, checkpoint_format_version));
+        throw Error(
+            fmt::format("the checkpoint has format version {}, and this release reads up to version {}",
+                        version, checkpoint_format_version));
     }
     auto state = json.get<RunState>();
     for (std::size_t i = 0; i < state.log.size(); ++i) {
@@ -54,15 +56,21 @@ std::optional<Validation> RunState::best() const {
     return std::nullopt;
 }
 
-bool RunFolder::has_checkpoint() const { return fs::exists(checkpoint()); }
+bool RunFolder::has_checkpoint() const {
+    return fs::exists(checkpoint());
+}
 
 void RunFolder::require_unused() const {
     if (has_checkpoint()) {
-        throw Error(folder_.string() + ": the folder holds an earlier run; add --resume to go on with it, or give --out a new one");
+        throw Error(
+            folder_.string() +
+            ": the folder holds an earlier run; add --resume to go on with it, or give --out a new one");
     }
     for (const char* name : {"model.onnx", "config.json", "log.csv", "training.html"}) {
         if (!fs::exists(folder_ / name)) continue;
-        throw Error(fmt::format("{}: the folder holds {}, and no checkpoint to resume from; give --out a new one", folder_.string(), name));
+        throw Error(
+            fmt::format("{}: the folder holds {}, and no checkpoint to resume from; give --out a new one",
+                        folder_.string(), name));
     }
 }
 
@@ -89,13 +97,16 @@ void RunFolder::write_checkpoint(const Checkpoint& checkpoint) const {
 }
 
 void RunFolder::write_log(const std::vector<EpochRecord>& log) const {
-    std::string csv = "epoch,step,seconds,learning_rate,heatmap_loss,circle_loss,val_ap50,val_ap,val_f1,threshold,best\n";
+    std::string csv =
+        "epoch,step,seconds,learning_rate,heatmap_loss,circle_loss,val_ap50,val_ap,val_f1,threshold,best\n";
     for (const EpochRecord& row : log) {
         const auto& val = row.validation;
-        csv += fmt::format("{},{},{:.1f},{:.3g},{:.5g},{:.5g},{},{:d}\n", row.epoch, row.step, row.seconds, row.learning_rate,
-                           row.heatmap_loss, row.circle_loss,
-                           val ? fmt::format("{:.4f},{:.4f},{:.4f},{:.2f}", val->ap50, val->ap, val->f1, val->threshold) : ",,,",
-                           row.best);
+        csv += fmt::format(
+            "{},{},{:.1f},{:.3g},{:.5g},{:.5g},{},{:d}\n", row.epoch, row.step, row.seconds,
+            row.learning_rate, row.heatmap_loss, row.circle_loss,
+            val ? fmt::format("{:.4f},{:.4f},{:.4f},{:.2f}", val->ap50, val->ap, val->f1, val->threshold)
+                : ",,,",
+            row.best);
     }
     write_file(folder_ / "log.csv", csv);
     write_training_report(log, folder_);

@@ -12,11 +12,6 @@
 namespace circledet {
 namespace {
 
-/// Whether the options pick a network, or leave that to the starting model.
-bool names_network(const TrainOptions& options, const Config& config) {
-    return options.config == "nano" || config.network != load_config("nano").network;
-}
-
 /// The stored model to start from, if there is one.
 std::optional<Model> stored_model(const TrainOptions& options, const Config& config) {
     if (options.from == "scratch" || (options.from.empty() && !options.backbone.empty())) return std::nullopt;
@@ -24,22 +19,25 @@ std::optional<Model> stored_model(const TrainOptions& options, const Config& con
     const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
     Model model = read_float_model(file);
     const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
-    if (network == config.network || !names_network(options, config)) return model;
+    if (network == config.network || !names_network(options.config, options.settings)) return model;
     if (options.from.empty()) return std::nullopt;
-    throw Error(fmt::format("{}: this model has another network ({}) than the config asks for; leave --config out to "
-                            "keep the model's", file.string(), network.backbone));
+    throw Error(
+        fmt::format("{}: this model has another network ({}) than the config asks for; leave --config out to "
+                    "keep the model's",
+                    file.string(), network.backbone));
 }
 
 }  // namespace
 
 Config requested_config(const TrainOptions& options) {
-    Config config = with_settings(load_config(options.config.empty() ? "nano" : options.config), options.settings);
+    Config config =
+        with_settings(load_config(options.config.empty() ? "nano" : options.config), options.settings);
     set_budget(config.schedule, options.epochs, options.minutes);
     return config;
 }
 
-StartingPoint starting_point(const TrainOptions& options, Config config, const std::vector<std::string>& classes,
-                             const std::vector<Photo>& photos) {
+StartingPoint starting_point(const TrainOptions& options, Config config,
+                             const std::vector<std::string>& classes, const std::vector<Photo>& photos) {
     StartingPoint start;
     Model& model = start.model;
     if (std::optional<Model> stored = stored_model(options, config)) {
@@ -50,7 +48,8 @@ StartingPoint starting_point(const TrainOptions& options, Config config, const s
     } else {
         const int count = static_cast<int>(classes.size());
         model.info = {.classes = classes, .encoding = config.network.encoding()};
-        model.network = build_network(config.network.backbone, config.network.attention, model.info.encoding, count);
+        model.network =
+            build_network(config.network.backbone, config.network.attention, model.info.encoding, count);
         model.weights = initial_weights(model.network, model.info.encoding, count, config.seed);
         if (options.backbone.empty()) {
             // These two protect features that were learned before.

@@ -19,7 +19,7 @@ struct StartingPoint {
 
 /// The model that a new run starts from: a stored one with its heads refitted to `classes`, or a new one with
 /// pretrained or random weights.
-StartingPoint starting_point(const TrainOptions& options, Config config, const std::vector<std::string>& classes,
-                             const std::vector<Photo>& photos);
+StartingPoint starting_point(const TrainOptions& options, Config config,
+                             const std::vector<std::string>& classes, const std::vector<Photo>& photos);
 
 }  // namespace circledet

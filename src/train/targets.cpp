@@ -35,8 +35,8 @@ Gaussian gaussian_for(const Peak& peak, const Encoding& encoding, const LossConf
     return {(2 * reach + 1) / 6.0, reach};
 }
 
-void set_regression(const Peak& peak, cv::Point cell, double share, const Encoding& encoding, const LossConfig& loss,
-                    Targets& targets) {
+void set_regression(const Peak& peak, cv::Point cell, double share, const Encoding& encoding,
+                    const LossConfig& loss, Targets& targets) {
     auto* values = targets.values.ptr<float>(cell.y, cell.x);
     auto* weights = targets.weights.ptr<float>(cell.y, cell.x);
     std::fill_n(weights, targets.weights.channels(), 0.0F);
@@ -75,14 +75,16 @@ struct Region {
     }
 };
 
-void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& loss, cv::Mat1d& claimed, Targets& targets) {
+void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& loss, cv::Mat1d& claimed,
+               Targets& targets) {
     // With dense targets all cells near the peak are positive, and more regress the object, as in TTFNet.
     // In the paper the peak alone does both.
     const double positive_from = encoding.relative ? loss.core : 1;
     const double regress_from = encoding.relative ? 0.1 : 1;
     const auto [sigma, reach] = gaussian_for(peak, encoding, loss);
-    const cv::Rect area = cv::Rect(peak.cell - cv::Point(reach, reach), cv::Size(2 * reach + 1, 2 * reach + 1)) &
-                          cv::Rect({}, claimed.size());
+    const cv::Rect area =
+        cv::Rect(peak.cell - cv::Point(reach, reach), cv::Size(2 * reach + 1, 2 * reach + 1)) &
+        cv::Rect({}, claimed.size());
     Region positive;
     Region regressing;
     for (cv::Point cell = area.tl(); cell.y < area.br().y; ++cell.y) {
@@ -108,20 +110,24 @@ void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& los
 
 /// Makes cells neither object nor background.
 void ignore(const Box& cells, cv::Mat& negative) {
-    const cv::Rect area(cv::Point(cvFloor(cells.x0), cvFloor(cells.y0)), cv::Point(cvCeil(cells.x1), cvCeil(cells.y1)));
+    const cv::Rect area(cv::Point(cvFloor(cells.x0), cvFloor(cells.y0)),
+                        cv::Point(cvCeil(cells.x1), cvCeil(cells.y1)));
     negative(area & cv::Rect({}, negative.size())).reshape(1) = 0;
 }
 
 }  // namespace
 
-void draw_targets(std::vector<CropObject> objects, const Encoding& encoding, const LossConfig& loss, Targets& targets) {
-    std::ranges::stable_sort(objects, std::greater{}, [](const CropObject& object) { return object.circle.radius; });
+void draw_targets(std::vector<CropObject> objects, const Encoding& encoding, const LossConfig& loss,
+                  Targets& targets) {
+    std::ranges::stable_sort(objects, std::greater{},
+                             [](const CropObject& object) { return object.circle.radius; });
     const double unit = 1.0 / encoding.stride;
     targets.negative.reshape(1) = 1;
     cv::Mat1d claimed = cv::Mat1d::zeros(targets.positive.size());
     for (const CropObject& object : objects) {
         const Circle& circle = object.circle;
-        const Box seen = intersection(encoding.box || object.crowd ? object.box : bounding_square(circle), object.frame);
+        const Box seen =
+            intersection(encoding.box || object.crowd ? object.box : bounding_square(circle), object.frame);
         if (seen.area() == 0 || (!object.crowd && 2 * circle.radius < loss.min_diameter)) continue;
         const cv::Point2d middle((seen.x0 + seen.x1) / 2, (seen.y0 + seen.y1) / 2);
         const bool sliver = std::min(seen.width(), seen.height()) < 0.3 * circle.radius ||
@@ -133,7 +139,9 @@ void draw_targets(std::vector<CropObject> objects, const Encoding& encoding, con
         }
         const Peak peak{.cell = {cvFloor(middle.x * unit), cvFloor(middle.y * unit)},
                         .centre = (encoding.box ? middle : cv::Point2d(circle.x, circle.y)) * unit,
-                        .size = (encoding.box ? cv::Size2d(seen.width(), seen.height()) : cv::Size2d(2, 2) * circle.radius) * unit,
+                        .size = (encoding.box ? cv::Size2d(seen.width(), seen.height())
+                                              : cv::Size2d(2, 2) * circle.radius) *
+                                unit,
                         .class_id = object.class_id};
         draw_peak(peak, encoding, loss, claimed, targets);
     }

@@ -30,7 +30,9 @@ constexpr int validations = 10;
 constexpr double checkpoint_seconds = 60;
 
 /// AP50 alone saturates, and is noisy on a small split.
-double fitness(const Validation& validation) { return validation.ap50 + validation.ap; }
+double fitness(const Validation& validation) {
+    return validation.ap50 + validation.ap;
+}
 
 std::string without_budget(Config config) {
     set_budget(config.schedule, 1, std::nullopt);
@@ -41,7 +43,8 @@ std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>
     std::string text = fmt::format("{}{}", classes, photos.hashes());
     for (std::size_t i = 0; i < photos.size(); ++i) {
         for (const Label& label : photos.photo(i).labels) {
-            text += fmt::format("{} {} {:.1f} {:.1f} {:.1f};", i, label.class_id, label.circle.x, label.circle.y, label.circle.radius);
+            text += fmt::format("{} {} {:.1f} {:.1f} {:.1f};", i, label.class_id, label.circle.x,
+                                label.circle.y, label.circle.radius);
         }
     }
     return content_hash(text);
@@ -62,12 +65,18 @@ LearnerOptions learner_options(const Config& config, const TrainOptions& options
 class Trainer {
 public:
     Trainer(const TrainOptions& options, Checkpoint start, const PhotoStore& train, const PhotoStore& val)
-        : options_(&options), folder_(options.out), config_(parse_config(start.model.config)),
-          model_(std::move(start.model)), state_(std::move(start.state)), train_(&train), val_(&val),
+        : options_(&options),
+          folder_(options.out),
+          config_(parse_config(start.model.config)),
+          model_(std::move(start.model)),
+          state_(std::move(start.state)),
+          train_(&train),
+          val_(&val),
           learner_(model_.network, model_.weights, learner_options(config_, options)) {
         if (!start.learner.empty()) learner_.restore(start.learner);
         const auto crops = static_cast<double>(config_.schedule.batch) * options.cluster.size;
-        epoch_steps_ = std::max(min_epoch_steps, static_cast<int>(std::ceil(static_cast<double>(train.size()) / crops)));
+        epoch_steps_ =
+            std::max(min_epoch_steps, static_cast<int>(std::ceil(static_cast<double>(train.size()) / crops)));
         state_.done = share_done();
     }
 
@@ -90,10 +99,16 @@ public:
         const double seconds = total.seconds();
         save();
         // A run that is stopped before its first validation still leaves a model.
-        const Validation best = state_.best() || !writes() ? state_.best().value_or(Validation{}) : publish(std::nullopt).first;
-        const double crops = static_cast<double>(state_.step - first_step) * config_.schedule.batch * options_->cluster.size;
-        return {.model = folder_.model(), .validation = best, .finished = state_.done >= 1, .steps = state_.step,
-                .crops_per_second = ratio(crops, seconds), .network_share = ratio(network_seconds_, seconds),
+        const Validation best =
+            state_.best() || !writes() ? state_.best().value_or(Validation{}) : publish(std::nullopt).first;
+        const double crops =
+            static_cast<double>(state_.step - first_step) * config_.schedule.batch * options_->cluster.size;
+        return {.model = folder_.model(),
+                .validation = best,
+                .finished = state_.done >= 1,
+                .steps = state_.step,
+                .crops_per_second = ratio(crops, seconds),
+                .network_share = ratio(network_seconds_, seconds),
                 .weights_hash = weights_hash()};
     }
 
@@ -121,7 +136,8 @@ private:
         network_seconds_ += watch.seconds();
 
         // Ranks must agree on the clock and on stopping, or one would wait for the others for ever.
-        std::array shared{loss.heatmap, loss.circle, static_cast<float>(since_step.lap()), stop_wanted_ ? 1.0F : 0.0F};
+        std::array shared{loss.heatmap, loss.circle, static_cast<float>(since_step.lap()),
+                          stop_wanted_ ? 1.0F : 0.0F};
         if (options_->cluster.size > 1) {
             learner_.average_across(options_->cluster.average);
             options_->cluster.average(shared);
@@ -137,27 +153,36 @@ private:
         state_.seconds += seconds;
         state_.done = share_done();
         if (options_->on_step) {
-            stop_wanted_ |= !options_->on_step({.step = state_.step, .epoch = static_cast<int>(state_.step / epoch_steps_),
-                                                .done = std::min(state_.done, 1.0),
-                                                .seconds_left = std::max(0.0, state_.seconds / state_.done - state_.seconds),
-                                                .loss = heatmap_loss + circle_loss});
+            stop_wanted_ |= !options_->on_step(
+                {.step = state_.step,
+                 .epoch = static_cast<int>(state_.step / epoch_steps_),
+                 .done = std::min(state_.done, 1.0),
+                 .seconds_left = std::max(0.0, state_.seconds / state_.done - state_.seconds),
+                 .loss = heatmap_loss + circle_loss});
         }
         return options_->cluster.size > 1 ? stop == 0 : !stop_wanted_;
     }
 
     [[noreturn]] void diverged() const {
-        throw Error(fmt::format("training diverged at step {}; try a lower schedule.learning_rate than {}. {}", state_.step,
-                                config_.schedule.learning_rate,
-                                state_.best() ? folder_.model().string() + " is the last good model" : "No model was good enough to keep"));
+        throw Error(
+            fmt::format("training diverged at step {}; try a lower schedule.learning_rate than {}. {}",
+                        state_.step, config_.schedule.learning_rate,
+                        state_.best() ? folder_.model().string() + " is the last good model"
+                                      : "No model was good enough to keep"));
     }
 
     void end_epoch() {
-        const auto steps = static_cast<double>(state_.step - (state_.log.empty() ? 0 : state_.log.back().step));
-        EpochRecord record{.epoch = static_cast<int>(state_.log.size()) + 1, .step = state_.step, .seconds = state_.seconds,
-                           .learning_rate = rate_, .heatmap_loss = std::exchange(state_.heatmap_loss_sum, 0) / steps,
+        const auto steps =
+            static_cast<double>(state_.step - (state_.log.empty() ? 0 : state_.log.back().step));
+        EpochRecord record{.epoch = static_cast<int>(state_.log.size()) + 1,
+                           .step = state_.step,
+                           .seconds = state_.seconds,
+                           .learning_rate = rate_,
+                           .heatmap_loss = std::exchange(state_.heatmap_loss_sum, 0) / steps,
                            .circle_loss = std::exchange(state_.circle_loss_sum, 0) / steps};
         if (record.heatmap_loss + record.circle_loss > 20 * std::max(state_.first_loss, 5.0)) diverged();
-        const bool due = state_.done >= 1 || std::floor(state_.done * validations) > std::floor(state_.validated_at * validations);
+        const bool due = state_.done >= 1 || std::floor(state_.done * validations) >
+                                                 std::floor(state_.validated_at * validations);
         if (due && writes()) {
             std::tie(record.validation, record.best) = publish(state_.best());
             state_.validated_at = state_.done;
@@ -191,7 +216,8 @@ private:
     [[nodiscard]] std::string weights_hash() const {
         std::string hashes;
         for (const auto& [name, tensor] : learner_.weights()) {
-            hashes += content_hash({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)});
+            hashes += content_hash(
+                {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)});
         }
         return content_hash(hashes);
     }
@@ -216,7 +242,9 @@ Checkpoint resumed(const RunFolder& folder, const TrainOptions& options) {
     Checkpoint checkpoint = folder.read_checkpoint();
     if ((!options.config.empty() || !options.settings.empty()) &&
         without_budget(requested_config(options)) != to_text(parse_config(checkpoint.state.requested))) {
-        throw Error(options.out.string() + ": the run began with another config; to resume it, leave the settings out or repeat them");
+        throw Error(
+            options.out.string() +
+            ": the run began with another config; to resume it, leave the settings out or repeat them");
     }
     Config config = parse_config(checkpoint.model.config);
     set_budget(config.schedule, options.epochs, options.minutes);
@@ -255,7 +283,8 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
 
     const int size = start.model.info.working_size;
     const PhotoStore train_photos(set.train, size, train_memory, options.out);
-    const PhotoStore val_photos(cluster.rank == 0 ? set.val : std::vector<Photo>{}, size, val_memory, options.out);
+    const PhotoStore val_photos(cluster.rank == 0 ? set.val : std::vector<Photo>{}, size, val_memory,
+                                options.out);
     std::set<std::string> failures(train_photos.failures().begin(), train_photos.failures().end());
     failures.insert(val_photos.failures().begin(), val_photos.failures().end());
     for (const std::string& failure : failures) say(failure + "; left out");
@@ -263,7 +292,8 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
 
     const std::string data = fingerprint(train_photos, dataset.classes);
     if (resuming && data != start.state.data) {
-        throw Error(options.out.string() + ": the run began on other photos or labels; to train its model on these, use --from");
+        throw Error(options.out.string() +
+                    ": the run began on other photos or labels; to train its model on these, use --from");
     }
     start.state.data = data;
     const std::vector<std::string> hashes = train_photos.hashes();
@@ -271,12 +301,14 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());
     start.model.trained_on.assign(seen.begin(), seen.end());
 
-    const std::string network = fmt::format("{} ({} parameters)", parse_config(start.model.config).network.backbone,
-                                            parameter_count(start.model.network));
+    const std::string network =
+        fmt::format("{} ({} parameters)", parse_config(start.model.config).network.backbone,
+                    parameter_count(start.model.network));
     Trainer trainer(options, std::move(start), train_photos, val_photos);
     say(fmt::format("training {} from {}, in {}", network, origin, trainer.uses_bf16() ? "bf16" : "fp32"));
-    say(fmt::format("{} to train on and {} to validate on, at {} pixels; classes: {}", counted(train_photos.size(), "photo"),
-                    val_photos.size(), size, fmt::join(dataset.classes, ", ")));
+    say(fmt::format("{} to train on and {} to validate on, at {} pixels; classes: {}",
+                    counted(train_photos.size(), "photo"), val_photos.size(), size,
+                    fmt::join(dataset.classes, ", ")));
     TrainSummary summary = trainer.run();
     summary.unreadable_photos = set.unreadable + static_cast<int>(failures.size());
     return summary;

@@ -14,17 +14,24 @@
 namespace circledet {
 namespace {
 
-bool has_objects(const Photo& photo) { return std::ranges::any_of(photo.labels, is_required); }
+bool has_objects(const Photo& photo) {
+    return std::ranges::any_of(photo.labels, is_required);
+}
 
 [[noreturn]] void refuse_empty(const Dataset& dataset) {
     if (std::ranges::none_of(dataset.photos, &Photo::readable)) {
-        throw Error("none of the set's photos could be read; if they are not beside the labels, name their folder with --images");
+        throw Error(
+            "none of the set's photos could be read; if they are not beside the labels, name their folder "
+            "with --images");
     }
     if (std::ranges::any_of(dataset.photos, has_objects)) {
-        throw Error("there is no readable photo with objects outside the val and test splits; circledet-data split makes new splits");
+        throw Error(
+            "there is no readable photo with objects outside the val and test splits; circledet-data split "
+            "makes new splits");
     }
-    throw Error("the labels hold no objects. If they were drawn as ellipses in CVAT, its YOLO and Pascal VOC exports "
-                "dropped them: export as \"CVAT for images\" instead. circledet-data check lists what was left out");
+    throw Error(
+        "the labels hold no objects. If they were drawn as ellipses in CVAT, its YOLO and Pascal VOC exports "
+        "dropped them: export as \"CVAT for images\" instead. circledet-data check lists what was left out");
 }
 
 }  // namespace
@@ -32,7 +39,8 @@ bool has_objects(const Photo& photo) { return std::ranges::any_of(photo.labels, 
 TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uint64_t seed,
                           const std::function<void(const std::string&)>& say) {
     if (std::ssize(dataset.classes) > max_classes) {
-        throw Error(fmt::format("the set has {} classes, more than the limit of {}", dataset.classes.size(), max_classes));
+        throw Error(fmt::format("the set has {} classes, more than the limit of {}", dataset.classes.size(),
+                                max_classes));
     }
     TrainingSet set;
     std::size_t unlabelled = 0;
@@ -45,8 +53,10 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
     }
     if (std::ranges::none_of(set.train, has_objects)) refuse_empty(dataset);
     if (unlabelled > 0) {
-        say(counted(unlabelled, "photo") + (skip_unlabelled ? " without labels left out"
-                                                            : " without labels will count as background; --skip-unlabelled leaves them out"));
+        say(counted(unlabelled, "photo") +
+            (skip_unlabelled
+                 ? " without labels left out"
+                 : " without labels will count as background; --skip-unlabelled leaves them out"));
     }
     if (std::ranges::any_of(set.val, has_objects)) return set;
 
@@ -56,7 +66,8 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
         if (!photo.split.empty()) (photo.split == "val" ? set.val : set.train).push_back(photo);
     }
     if (std::ranges::any_of(set.val, has_objects)) {
-        say(fmt::format("the set has no val split with objects: {} set aside for validation", counted(set.val.size(), "photo")));
+        say(fmt::format("the set has no val split with objects: {} set aside for validation",
+                        counted(set.val.size(), "photo")));
     } else {
         say("validating on the training photos, so the figures and the threshold are too hopeful");
         set.train = set.val = all;

@@ -11,7 +11,8 @@ Validation validate(const std::filesystem::path& model, const PhotoStore& photos
     for_each_index(photos.size(), [&](std::size_t i) {
         samples[i].photo = &photos.photo(i);
         for (const Detection& found : detector.detect(photos.image(i), {.threshold = lowest_score})) {
-            samples[i].predictions.push_back({.circle = found.circle, .score = found.score, .class_id = found.class_id});
+            samples[i].predictions.push_back(
+                {.circle = found.circle, .score = found.score, .class_id = found.class_id});
         }
     });
     const Matching matching = match(samples, static_cast<int>(detector.classes().size()), {});

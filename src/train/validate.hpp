@@ -7,7 +7,8 @@
 
 namespace circledet {
 
-/// Scores a model file on photos whose classes are numbered as its own, through the same Detector as users run.
+/// Scores a model file on photos whose classes are numbered as its own, through the same Detector as users
+/// run.
 Validation validate(const std::filesystem::path& model, const PhotoStore& photos);
 
 }  // namespace circledet

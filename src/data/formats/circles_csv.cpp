@@ -14,7 +14,8 @@ namespace {
 
 /// The names that each column may have.
 struct Columns {
-    std::vector<std::string> image{"image", "filename", "file_name", "file", "photo", "image_name", "image_path", "path"};
+    std::vector<std::string> image{"image", "filename",   "file_name",  "file",
+                                   "photo", "image_name", "image_path", "path"};
     std::vector<std::string> x{"x", "cx", "center_x", "centre_x"};
     std::vector<std::string> y{"y", "cy", "center_y", "centre_y"};
     std::vector<std::string> size{"radius", "r", "diameter"};
@@ -25,7 +26,8 @@ struct Columns {
 
 bool recognises(const fs::path& file, std::string_view head) {
     const std::string extension = extension_of(file);
-    return (extension == ".csv" || extension == ".tsv" || extension == ".txt") && has_csv_header(head, Columns().required());
+    return (extension == ".csv" || extension == ".tsv" || extension == ".txt") &&
+           has_csv_header(head, Columns().required());
 }
 
 /// 1,234 is a fraction or a thousand, by the locale. A table with both marks does not tell which.
@@ -34,7 +36,9 @@ void check_numbers(const CsvTable& table, const Columns& columns) {
     std::string with_comma;
     for (const CsvTable::Row& row : table.rows) {
         if (row.cells.size() > table.header.size()) {
-            throw Error(fmt::format("line {} has more cells than the header; put quotes around text or numbers with commas", row.line));
+            throw Error(fmt::format(
+                "line {} has more cells than the header; put quotes around text or numbers with commas",
+                row.line));
         }
         for (const auto* names : {&columns.x, &columns.y, &columns.size}) {
             const std::string cell = table.cell(row, *names);
@@ -44,18 +48,22 @@ void check_numbers(const CsvTable& table, const Columns& columns) {
         }
     }
     if (!with_point.empty() && !with_comma.empty()) {
-        throw Error(fmt::format("{} has a point and {} a comma; use one decimal mark, and no thousands separator", with_point, with_comma));
+        throw Error(
+            fmt::format("{} has a point and {} a comma; use one decimal mark, and no thousands separator",
+                        with_point, with_comma));
     }
 }
 
 RawShape read_row(const CsvTable& table, const CsvTable::Row& row, const Columns& columns) {
     const bool diameter = !table.column({"radius", "r"});
-    RawShape shape = circle_shape({number(table.cell(row, columns.x), "x"), number(table.cell(row, columns.y), "y"),
-                                   number(table.cell(row, columns.size), "the radius") / (diameter ? 2 : 1)});
+    RawShape shape =
+        circle_shape({number(table.cell(row, columns.x), "x"), number(table.cell(row, columns.y), "y"),
+                      number(table.cell(row, columns.size), "the radius") / (diameter ? 2 : 1)});
     shape.name = table.cell(row, columns.name);
     for (std::size_t i = 0; i < table.header.size(); ++i) {
         const auto is_this = [&](const auto* names) { return table.column(*names) == i; };
-        const bool used = std::ranges::any_of(std::array{&columns.image, &columns.x, &columns.y, &columns.size, &columns.name}, is_this);
+        const bool used = std::ranges::any_of(
+            std::array{&columns.image, &columns.x, &columns.y, &columns.size, &columns.name}, is_this);
         if (!used && !row.cells[i].empty()) shape.attributes[table.header[i]] = row.cells[i];
     }
     shape.attributes.erase("split");
@@ -70,13 +78,18 @@ RawSet read(const SetFiles& files) {
         about(file, [&] { check_numbers(table, columns); });
         for (const CsvTable::Row& row : table.rows) {
             const std::string image = table.cell(row, columns.image);
-            if (image.empty()) throw Error(fmt::format("{}: line {} names no image; fill it in on every row", file.string(), row.line));
+            if (image.empty())
+                throw Error(fmt::format("{}: line {} names no image; fill it in on every row", file.string(),
+                                        row.line));
             RawPhoto& photo = set.photo_named(image, file);
             photo.from_working_folder = table.column({"score"}).has_value();
             if (photo.split.empty()) photo.split = split_named(table.cell(row, {"split"}));
             // A row with only a name is a photo of nothing.
-            if ((table.cell(row, columns.x) + table.cell(row, columns.y) + table.cell(row, columns.size)).empty()) continue;
-            set.add_shape(photo, fmt::format("line {}", row.line), [&] { return read_row(table, row, columns); });
+            if ((table.cell(row, columns.x) + table.cell(row, columns.y) + table.cell(row, columns.size))
+                    .empty())
+                continue;
+            set.add_shape(photo, fmt::format("line {}", row.line),
+                          [&] { return read_row(table, row, columns); });
         }
     }
     return set;
@@ -88,8 +101,9 @@ void write(const Dataset& dataset, const fs::path& folder) {
         const std::string image = csv_text(photo.file.generic_string());
         if (photo.labels.empty()) csv += image + ",,,,\n";
         for (const Label& label : photo.labels) {
-            csv += fmt::format("{},{},{},{},{}\n", image, rounded(label.circle.x, 3), rounded(label.circle.y, 3),
-                               rounded(label.circle.radius, 3), csv_text(dataset.classes[label.class_id]));
+            csv +=
+                fmt::format("{},{},{},{},{}\n", image, rounded(label.circle.x, 3), rounded(label.circle.y, 3),
+                            rounded(label.circle.radius, 3), csv_text(dataset.classes[label.class_id]));
         }
     }
     write_file(folder / "labels.csv", csv);

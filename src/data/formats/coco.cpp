@@ -16,15 +16,17 @@ namespace circledet {
 namespace {
 
 bool recognises(const fs::path& file, std::string_view head) {
-    return extension_of(file) == ".json" && (mentions(head, "\"annotations\"") || mentions(head, "\"categories\"") ||
-                                             (mentions(head, "\"images\"") && mentions(head, "\"file_name\"")));
+    return extension_of(file) == ".json" &&
+           (mentions(head, "\"annotations\"") || mentions(head, "\"categories\"") ||
+            (mentions(head, "\"images\"") && mentions(head, "\"file_name\"")));
 }
 
 RawShape read_outline(const Json& annotation) {
     const Json& segmentation = member(annotation, "segmentation");
     if (const std::vector<double> box = as_numbers(member(annotation, "bbox")); !box.empty()) {
         if (box.size() != 4) throw Error("its bbox does not have four numbers");
-        if ((box[2] != 0 && box[3] != 0) || segmentation.empty()) return box_shape({box[0], box[1], box[0] + box[2], box[1] + box[3]});
+        if ((box[2] != 0 && box[3] != 0) || segmentation.empty())
+            return box_shape({box[0], box[1], box[0] + box[2], box[1] + box[3]});
     }
     if (segmentation.is_object()) return box_shape(rle_bounds(segmentation));
     if (segmentation.empty()) throw Error("it has neither a bbox nor a segmentation");
@@ -45,7 +47,8 @@ bool is_crowd_mask(const Json& annotation) {
 }
 
 void read_annotations(const Json& annotations, const std::unordered_map<std::string, std::size_t>& photos,
-                      const std::unordered_map<std::string, std::string>& classes, const fs::path& file, RawSet& set) {
+                      const std::unordered_map<std::string, std::string>& classes, const fs::path& file,
+                      RawSet& set) {
     // CVAT marks every mask, and so every ellipse, as a crowd. Its exports give each object an `occluded`.
     const bool only_masks = std::ranges::all_of(annotations, is_crowd_mask);
     std::size_t singled = 0;
@@ -53,7 +56,8 @@ void read_annotations(const Json& annotations, const std::unordered_map<std::str
         const std::string place = "annotation " + as_text(member(annotation, "id"));
         const auto photo = photos.find(as_text(member(annotation, "image_id")));
         if (photo == photos.end()) {
-            set.problems.push_back({"bad_shape", file, place + " is left out: its image_id is not among the images"});
+            set.problems.push_back(
+                {"bad_shape", file, place + " is left out: its image_id is not among the images"});
             continue;
         }
         set.add_shape(set.photos[photo->second], place, [&] {
@@ -62,14 +66,17 @@ void read_annotations(const Json& annotations, const std::unordered_map<std::str
             RawShape shape = read_shape(annotation);
             shape.name = name->second;
             shape.attributes = as_attributes(member(annotation, "attributes"));
-            const bool single = is_crowd_mask(annotation) && (only_masks || shape.attributes.contains("occluded"));
+            const bool single =
+                is_crowd_mask(annotation) && (only_masks || shape.attributes.contains("occluded"));
             singled += single ? 1 : 0;
             shape.crowd = is_true(as_text(member(annotation, "iscrowd"))) && !single;
             return shape;
         });
     }
     if (singled > 0) {
-        set.problems.push_back({"crowd_masks", file, counted(singled, "mask") + " marked iscrowd, as CVAT marks ellipses, read as single objects"});
+        set.problems.push_back(
+            {"crowd_masks", file,
+             counted(singled, "mask") + " marked iscrowd, as CVAT marks ellipses, read as single objects"});
     }
 }
 
@@ -80,14 +87,18 @@ void read_file_into(const Json& json, const fs::path& file, RawSet& set) {
         const std::string name = trimmed(as_text(member(category, "name")));
         classes[as_text(member(category, "id"))] = name;
         set.classes.push_back(name);
-        if (member(category, "id").is_number_integer()) set.class_numbers.emplace(category["id"].get<int>(), name);
+        if (member(category, "id").is_number_integer())
+            set.class_numbers.emplace(category["id"].get<int>(), name);
     }
     std::unordered_map<std::string, std::size_t> photos;
     for (const Json& image : json["images"]) {
         const std::string id = as_text(member(image, "id"));
-        if (!photos.emplace(id, set.photos.size()).second) throw Error("two images have the id \"" + id + "\"");
-        set.photos.push_back({.image = as_text(member(image, "file_name")), .labels = file,
-                              .stated = stated_size(image, "width", "height"), .id = id,
+        if (!photos.emplace(id, set.photos.size()).second)
+            throw Error("two images have the id \"" + id + "\"");
+        set.photos.push_back({.image = as_text(member(image, "file_name")),
+                              .labels = file,
+                              .stated = stated_size(image, "width", "height"),
+                              .id = id,
                               .attributes = as_attributes(member(image, "attributes"))});
     }
     read_annotations(member(json, "annotations"), photos, classes, file, set);
@@ -120,19 +131,25 @@ OrderedJson to_annotation(const Label& label, const Photo& photo, std::size_t id
 void write(const Dataset& dataset, const fs::path& folder) {
     // Ids start at 1, since pycocotools miscounts an annotation whose id is 0.
     OrderedJson categories = OrderedJson::array();
-    for (const std::string& name : dataset.classes) categories.push_back({{"id", categories.size() + 1}, {"name", name}});
+    for (const std::string& name : dataset.classes)
+        categories.push_back({{"id", categories.size() + 1}, {"name", name}});
     for (const auto& [split, photos] : by_split(dataset)) {
         OrderedJson images = OrderedJson::array();
         OrderedJson annotations = OrderedJson::array();
         for (const Photo* photo : photos) {
-            images.push_back({{"id", images.size() + 1}, {"file_name", photo->file.filename().string()},
-                              {"width", photo->width}, {"height", photo->height}});
+            images.push_back({{"id", images.size() + 1},
+                              {"file_name", photo->file.filename().string()},
+                              {"width", photo->width},
+                              {"height", photo->height}});
             for (const Label& label : photo->labels) {
                 annotations.push_back(to_annotation(label, *photo, annotations.size() + 1, images.size()));
             }
         }
-        const OrderedJson json{{"info", OrderedJson::object()}, {"licenses", OrderedJson::array()},
-                               {"categories", categories}, {"images", images}, {"annotations", annotations}};
+        const OrderedJson json{{"info", OrderedJson::object()},
+                               {"licenses", OrderedJson::array()},
+                               {"categories", categories},
+                               {"images", images},
+                               {"annotations", annotations}};
         write_file(folder / split / "_annotations.coco.json", to_text(json) + "\n");
     }
 }

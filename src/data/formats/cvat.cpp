@@ -11,37 +11,48 @@ namespace circledet {
 namespace {
 
 bool recognises(const fs::path& file, std::string_view head) {
-    return extension_of(file) == ".xml" && (mentions(head, "<annotations>") || mentions(head, "<annotations "));
+    return extension_of(file) == ".xml" &&
+           (mentions(head, "<annotations>") || mentions(head, "<annotations "));
 }
 
 RawShape read_geometry(const pugi::xml_node& node) {
     const std::string kind = node.name();
     const auto value = [&](const char* name) { return number(node.attribute(name).value(), name); };
     const double angle = node.attribute("rotation").empty() ? 0 : value("rotation") * std::numbers::pi / 180;
-    if (kind == "ellipse") return ellipse_shape({value("cx"), value("cy")}, {value("rx"), value("ry")}, angle);
-    if (kind == "mask") return box_shape({value("left"), value("top"), value("left") + value("width"), value("top") + value("height")});
+    if (kind == "ellipse")
+        return ellipse_shape({value("cx"), value("cy")}, {value("rx"), value("ry")}, angle);
+    if (kind == "mask")
+        return box_shape(
+            {value("left"), value("top"), value("left") + value("width"), value("top") + value("height")});
     if (kind == "box") {
-        const RawShape shape = outline_shape(std::array{value("xtl"), value("ytl"), value("xbr"), value("ybr")});
+        const RawShape shape =
+            outline_shape(std::array{value("xtl"), value("ytl"), value("xbr"), value("ybr")});
         const Box& box = shape.box;
         // A turned box stands for the ellipse inside it.
-        return angle == 0 ? shape : ellipse_shape({(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2}, {box.width() / 2, box.height() / 2}, angle);
+        return angle == 0 ? shape
+                          : ellipse_shape({(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2},
+                                          {box.width() / 2, box.height() / 2}, angle);
     }
     if (kind != "polygon") refuse_shape(kind);
     std::vector<double> points;
-    for (const std::string& word : words_of(node.attribute("points").value(), ",; ")) points.push_back(number(word, "a point"));
+    for (const std::string& word : words_of(node.attribute("points").value(), ",; "))
+        points.push_back(number(word, "a point"));
     return outline_shape(points);
 }
 
 Attributes read_attributes(const pugi::xml_node& node) {
     Attributes attributes;
     if (!node.attribute("occluded").empty()) attributes["occluded"] = node.attribute("occluded").value();
-    for (const pugi::xml_node& child : node.children("attribute")) attributes[child.attribute("name").value()] = child.child_value();
+    for (const pugi::xml_node& child : node.children("attribute"))
+        attributes[child.attribute("name").value()] = child.child_value();
     return attributes;
 }
 
 RawPhoto read_image(const pugi::xml_node& image, const fs::path& file, RawSet& set) {
     const auto side = [&](const char* name) { return number(image.attribute(name).as_string("0"), name); };
-    RawPhoto photo{.image = image.attribute("name").value(), .labels = file, .stated = {side("width"), side("height")},
+    RawPhoto photo{.image = image.attribute("name").value(),
+                   .labels = file,
+                   .stated = {side("width"), side("height")},
                    .split = split_named(image.attribute("subset").value())};
     int count = 0;
     for (const pugi::xml_node& node : image.children()) {
@@ -65,22 +76,26 @@ RawSet read(const SetFiles& files) {
         const pugi::xml_document document = read_xml(file);
         const pugi::xml_node root = document.child("annotations");
         about(file, [&] {
-            if (!root.child("track").empty()) throw Error(R"(this is "CVAT for video"; export as "CVAT for images")");
+            if (!root.child("track").empty())
+                throw Error(R"(this is "CVAT for video"; export as "CVAT for images")");
             for (const pugi::xpath_node& name : root.select_nodes("meta/*/labels/label/name")) {
                 set.classes.emplace_back(name.node().child_value());
             }
-            for (const pugi::xml_node& image : root.children("image")) set.photos.push_back(read_image(image, file, set));
+            for (const pugi::xml_node& image : root.children("image"))
+                set.photos.push_back(read_image(image, file, set));
         });
     }
     return set;
 }
 
-void write_ellipse(pugi::xml_node ellipse, const Label& label, Attributes attributes, std::set<std::string>& declared) {
+void write_ellipse(pugi::xml_node ellipse, const Label& label, Attributes attributes,
+                   std::set<std::string>& declared) {
     const auto occluded = attributes.extract("occluded");
     ellipse.append_attribute("occluded") = occluded && is_true(occluded.mapped()) ? 1 : 0;
     ellipse.append_attribute("cx") = coordinate(label.circle.x).c_str();
     ellipse.append_attribute("cy") = coordinate(label.circle.y).c_str();
-    for (const char* name : {"rx", "ry"}) ellipse.append_attribute(name) = coordinate(label.circle.radius).c_str();
+    for (const char* name : {"rx", "ry"})
+        ellipse.append_attribute(name) = coordinate(label.circle.radius).c_str();
     for (const auto& [name, value] : attributes) {
         append_text(ellipse, "attribute", value).append_attribute("name") = name.c_str();
         declared.insert(name);

@@ -7,7 +7,8 @@
 namespace circledet {
 
 std::span<const Format* const> formats() {
-    static constexpr std::array all{&voc_format, &cvat_format, &via_format, &labelme_format, &jsonl_format, &coco_format, &yolo_format, &csv_format};
+    static constexpr std::array all{&voc_format,   &cvat_format, &via_format,  &labelme_format,
+                                    &jsonl_format, &coco_format, &yolo_format, &csv_format};
     return all;
 }
 

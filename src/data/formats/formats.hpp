@@ -58,6 +58,8 @@ Attributes attributes_to_write(const Label& label, const Photo& photo);
 /// The box for formats that have only boxes: the label's, cut at the frame.
 Box box_to_write(const Label& label, const Photo& photo);
 
-inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool mentions(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
 
 }  // namespace circledet

@@ -30,7 +30,9 @@ Attributes as_attributes(const Json& object) {
 }
 
 cv::Size2d stated_size(const Json& object, const char* width, const char* height) {
-    const auto side = [&](const char* key) { return member(object, key).is_null() ? 0 : number_at(object, key); };
+    const auto side = [&](const char* key) {
+        return member(object, key).is_null() ? 0 : number_at(object, key);
+    };
     return {side(width), side(height)};
 }
 

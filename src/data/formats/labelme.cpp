@@ -24,7 +24,8 @@ RawShape read_geometry(const Json& json) {
         return circle_shape({points[0], points[1], std::hypot(points[2] - points[0], points[3] - points[1])});
     }
     // A mask's points are the corners of its bounds. Old files have only polygons, and do not say so.
-    if (kind.ends_with("rectangle") || kind == "polygon" || kind == "mask" || kind.empty()) return outline_shape(points);
+    if (kind.ends_with("rectangle") || kind == "polygon" || kind == "mask" || kind.empty())
+        return outline_shape(points);
     refuse_shape(kind);
 }
 
@@ -41,7 +42,9 @@ RawSet read(const SetFiles& files) {
     set.includes_unlabelled = true;
     for (const fs::path& file : files.labels) {
         const Json json = read_json(file);
-        RawPhoto photo{.image = as_text(member(json, "imagePath")), .labels = file, .named_after_image = true,
+        RawPhoto photo{.image = as_text(member(json, "imagePath")),
+                       .labels = file,
+                       .named_after_image = true,
                        .stated = about(file, [&] { return stated_size(json, "imageWidth", "imageHeight"); }),
                        .attributes = as_attributes(member(json, "flags"))};
         int count = 0;
@@ -59,16 +62,18 @@ void write(const Dataset& dataset, const fs::path& folder) {
         for (const Label& label : photo.labels) {
             const auto& [x, y, radius] = label.circle;
             // LabelMe keeps keys that it does not know, so the attributes survive editing.
-            shapes.push_back({{"label", dataset.classes[label.class_id]},
-                              {"points", {{rounded(x, 3), rounded(y, 3)}, {rounded(x + radius, 3), rounded(y, 3)}}},
-                              {"group_id", nullptr},
-                              {"shape_type", "circle"},
-                              {"flags", OrderedJson::object()},
-                              {"attributes", attributes_to_write(label, photo)}});
+            shapes.push_back(
+                {{"label", dataset.classes[label.class_id]},
+                 {"points", {{rounded(x, 3), rounded(y, 3)}, {rounded(x + radius, 3), rounded(y, 3)}}},
+                 {"group_id", nullptr},
+                 {"shape_type", "circle"},
+                 {"flags", OrderedJson::object()},
+                 {"attributes", attributes_to_write(label, photo)}});
         }
-        const OrderedJson json{{"version", "5.0.0"}, {"flags", OrderedJson::object()}, {"shapes", shapes},
-                               {"imagePath", photo.file.filename().string()}, {"imageData", nullptr},
-                               {"imageHeight", photo.height}, {"imageWidth", photo.width}};
+        const OrderedJson json{{"version", "5.0.0"},       {"flags", OrderedJson::object()},
+                               {"shapes", shapes},         {"imagePath", photo.file.filename().string()},
+                               {"imageData", nullptr},     {"imageHeight", photo.height},
+                               {"imageWidth", photo.width}};
         write_file((folder / photo.file).replace_extension(".json"), to_text(json, 2) + "\n");
     }
 }

@@ -7,20 +7,26 @@
 
 namespace circledet {
 
-RawShape circle_shape(const Circle& circle) { return {.box = bounding_square(circle), .circle = circle}; }
+RawShape circle_shape(const Circle& circle) {
+    return {.box = bounding_square(circle), .circle = circle};
+}
 
 RawShape ellipse_shape(cv::Point2d centre, cv::Point2d radii, double angle) {
     if (radii.x <= 0 || radii.y <= 0) return {};
     const double half_width = std::hypot(radii.x * std::cos(angle), radii.y * std::sin(angle));
     const double half_height = std::hypot(radii.x * std::sin(angle), radii.y * std::cos(angle));
-    return {.box = {centre.x - half_width, centre.y - half_height, centre.x + half_width, centre.y + half_height},
-            .circle = Circle{centre.x, centre.y, (radii.x + radii.y) / 2}};
+    return {
+        .box = {centre.x - half_width, centre.y - half_height, centre.x + half_width, centre.y + half_height},
+        .circle = Circle{centre.x, centre.y, (radii.x + radii.y) / 2}};
 }
 
-RawShape box_shape(const Box& box) { return {.box = box}; }
+RawShape box_shape(const Box& box) {
+    return {.box = box};
+}
 
 RawShape outline_shape(std::span<const double> coordinates) {
-    if (coordinates.size() < 2 || coordinates.size() % 2 != 0) throw Error("its points are not pairs of x and y");
+    if (coordinates.size() < 2 || coordinates.size() % 2 != 0)
+        throw Error("its points are not pairs of x and y");
     Box box{coordinates[0], coordinates[1], coordinates[0], coordinates[1]};
     for (std::size_t i = 0; i < coordinates.size(); i += 2) {
         const double x = coordinates[i];
@@ -39,12 +45,15 @@ void RawSet::add_shape(RawPhoto& photo, const std::string& place, const std::fun
 }
 
 RawPhoto& RawSet::photo_named(const std::string& image, const std::filesystem::path& labels) {
-    const auto [entry, fresh] = named_.try_emplace({labels.string(), portable_path(image).string()}, photos.size());
+    const auto [entry, fresh] =
+        named_.try_emplace({labels.string(), portable_path(image).string()}, photos.size());
     if (fresh) photos.push_back({.image = image, .labels = labels});
     return photos[entry->second];
 }
 
-void refuse_shape(const std::string& kind) { throw Error("a shape of the kind \"" + kind + "\" gives no circle"); }
+void refuse_shape(const std::string& kind) {
+    throw Error("a shape of the kind \"" + kind + "\" gives no circle");
+}
 
 std::string split_named(const std::string& name) {
     for (const std::string& word : words_of(lower_case(name), " _-.0123456789")) {

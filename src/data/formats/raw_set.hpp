@@ -34,13 +34,13 @@ RawShape box_shape(const Box& box);
 RawShape outline_shape(std::span<const double> coordinates);
 
 struct RawPhoto {
-    std::string image;               ///< The path as the labels give it.
-    std::filesystem::path labels;    ///< The file that they are in.
-    bool named_after_image = false;  ///< That file has the photo's name, which then outranks `image`.
+    std::string image;                 ///< The path as the labels give it.
+    std::filesystem::path labels;      ///< The file that they are in.
+    bool named_after_image = false;    ///< That file has the photo's name, which then outranks `image`.
     bool from_working_folder = false;  ///< The path may be as it was typed to circledet-detect.
-    cv::Size2d stated;               ///< The size that the labels give, if any.
-    bool normalised = false;         ///< Coordinates are shares of the width and height.
-    std::string split;               ///< Left empty, it is taken from the paths.
+    cv::Size2d stated;                 ///< The size that the labels give, if any.
+    bool normalised = false;           ///< Coordinates are shares of the width and height.
+    std::string split;                 ///< Left empty, it is taken from the paths.
     std::string id;
     std::vector<RawShape> shapes;
     Attributes attributes;

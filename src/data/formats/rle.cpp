@@ -10,8 +10,8 @@
 namespace circledet {
 namespace {
 
-/// Each count is signed, in groups of five bits from the lowest up, as characters from '0' on; a sixth bit says
-/// that more follow. From the fourth count on it is the difference from the count two before.
+/// Each count is signed, in groups of five bits from the lowest up, as characters from '0' on; a sixth bit
+/// says that more follow. From the fourth count on it is the difference from the count two before.
 std::vector<double> unpack(const std::string& text) {
     std::vector<double> counts;
     double value = 0;
@@ -50,7 +50,8 @@ Box rle_bounds(const Json& mask) {
         const double last_column = std::floor(last / height);
         const bool wraps = first_column != last_column;
         box = {std::min(box.x0, first_column), std::min(box.y0, wraps ? 0 : std::fmod(start, height)),
-               std::max(box.x1, last_column + 1), std::max(box.y1, wraps ? height : std::fmod(last, height) + 1)};
+               std::max(box.x1, last_column + 1),
+               std::max(box.y1, wraps ? height : std::fmod(last, height) + 1)};
     }
     return box;
 }

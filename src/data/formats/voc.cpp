@@ -15,8 +15,11 @@ bool recognises(const fs::path& file, std::string_view head) {
 }
 
 RawShape read_object(const pugi::xml_node& object) {
-    const auto corner = [&](const char* name) { return number(object.child("bndbox").child_value(name), name); };
-    RawShape shape = outline_shape(std::array{corner("xmin"), corner("ymin"), corner("xmax"), corner("ymax")});
+    const auto corner = [&](const char* name) {
+        return number(object.child("bndbox").child_value(name), name);
+    };
+    RawShape shape =
+        outline_shape(std::array{corner("xmin"), corner("ymin"), corner("xmax"), corner("ymax")});
     shape.name = object.child_value("name");
     for (const pugi::xml_node& child : object.children()) {
         const std::string key = child.name();
@@ -36,7 +39,9 @@ RawPhoto read_annotation(const fs::path& file, RawSet& set) {
         const std::string text = root.child("size").child_value(name);
         return text.empty() ? 0 : about(file, [&] { return number(text, name); });
     };
-    RawPhoto photo{.image = root.child_value("filename"), .labels = file, .named_after_image = true,
+    RawPhoto photo{.image = root.child_value("filename"),
+                   .labels = file,
+                   .named_after_image = true,
                    .stated = {side("width"), side("height")}};
     if (photo.image.empty()) photo.image = file.stem().string();
     int count = 0;
@@ -49,21 +54,34 @@ RawPhoto read_annotation(const fs::path& file, RawSet& set) {
 /// The split of each name in the lists, by the folder that holds Annotations and ImageSets.
 using SplitLists = std::map<std::pair<fs::path, std::string>, std::string>;
 
-SplitLists read_lists(const std::vector<fs::path>& files) {
+void read_list(const fs::path& file, const fs::path& base, const std::string& split, SplitLists& lists,
+               RawSet& set) {
+    for (const std::string& line : lines_of(read_text(file))) {
+        if (line.empty()) continue;
+        fs::path name = portable_path(line);
+        if (is_photo_name(name)) name.replace_extension();
+        const auto [entry, fresh] = lists.try_emplace({base, name.string()}, split.empty() ? "train" : split);
+        if (fresh || split.empty() || entry->second == split) continue;
+        set.problems.push_back(
+            {"leak", file,
+             fmt::format("{} is listed for {} too, and is kept only there", line, entry->second)});
+    }
+}
+
+SplitLists read_lists(const std::vector<fs::path>& files, RawSet& set) {
     SplitLists lists;
-    for (const fs::path& file : files) {
-        const fs::path sets = file.parent_path().filename() == "Main" ? file.parent_path().parent_path() : file.parent_path();
-        const std::string stem = lower_case(file.stem().string());
-        // Lists such as cat_train.txt are for classification.
-        if (sets.filename() != "ImageSets" || extension_of(file) != ".txt" || mentions(stem, "_")) continue;
-        const std::string split = split_named(stem);
-        if (split.empty() && stem != "trainval") continue;
-        for (const std::string& line : lines_of(read_text(file))) {
-            if (line.empty()) continue;
-            fs::path name = portable_path(line);
-            if (is_photo_name(name)) name.replace_extension();
-            std::string& entry = lists[{sets.parent_path(), name.string()}];
-            if (entry.empty() || !split.empty()) entry = split.empty() ? "train" : split;
+    // The first list to name a photo keeps it. The last is trainval.txt, whose name is no one split's.
+    for (const std::string split : {"test", "val", "train", ""}) {
+        for (const fs::path& file : files) {
+            if (extension_of(file) != ".txt") continue;
+            const fs::path folder = file.parent_path();
+            const fs::path sets = folder.filename() == "Main" ? folder.parent_path() : folder;
+            const std::string stem = lower_case(file.stem().string());
+            // Lists such as cat_train.txt are for classification.
+            const bool wanted =
+                split.empty() ? stem == "trainval" : split_named(stem) == split && !mentions(stem, "_");
+            if (wanted && sets.filename() == "ImageSets")
+                read_list(file, sets.parent_path(), split, lists, set);
         }
     }
     return lists;
@@ -82,9 +100,10 @@ std::string take_split(SplitLists& lists, const fs::path& labels) {
 
 RawSet read(const SetFiles& files) {
     RawSet set;
-    SplitLists lists = read_lists(files.all);
+    SplitLists lists = read_lists(files.all, set);
     set.includes_unlabelled = lists.empty();
-    set.lists_training = std::ranges::any_of(lists, [](const auto& entry) { return entry.second == "train"; });
+    set.lists_training =
+        std::ranges::any_of(lists, [](const auto& entry) { return entry.second == "train"; });
     std::set<std::string> names;
     for (const fs::path& file : files.labels) {
         RawPhoto photo = read_annotation(file, set);
@@ -94,8 +113,10 @@ RawSet read(const SetFiles& files) {
     }
     // A name that is listed but has no XML file is a photo of nothing.
     for (const auto& [key, split] : lists) {
-        set.photos.push_back({.image = key.second, .labels = key.first / "Annotations" / (key.second + ".xml"),
-                              .named_after_image = true, .split = split});
+        set.photos.push_back({.image = key.second,
+                              .labels = key.first / "Annotations" / (key.second + ".xml"),
+                              .named_after_image = true,
+                              .split = split});
     }
     set.classes.assign(names.begin(), names.end());
     return set;
@@ -106,7 +127,8 @@ void write_object(pugi::xml_node object, const Label& label, const Photo& photo)
     for (const char* flag : {"truncated", "occluded", "difficult"}) {
         const auto entry = attributes.extract(flag);
         // VOC has no crowds; a difficult object is ignored in the same way.
-        const bool set = (entry && is_true(entry.mapped())) || (label.crowd && flag == std::string("difficult"));
+        const bool set =
+            (entry && is_true(entry.mapped())) || (label.crowd && flag == std::string("difficult"));
         append_text(object, flag, set ? "1" : "0");
     }
     const Box box = box_to_write(label, photo);
@@ -143,7 +165,8 @@ void write(const Dataset& dataset, const fs::path& folder) {
         write_xml(document, folder / "Annotations" / (stem + ".xml"));
         if (!photo.split.empty()) lists[photo.split] += stem + "\n";
     }
-    for (const auto& [split, names] : lists) write_file(folder / "ImageSets" / "Main" / (split + ".txt"), names);
+    for (const auto& [split, names] : lists)
+        write_file(folder / "ImageSets" / "Main" / (split + ".txt"), names);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ inline pugi::xml_document read_xml(const std::filesystem::path& file) {
         text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
     if (!result) {
         const auto line = std::ranges::count(std::string_view(text).substr(0, result.offset), '\n') + 1;
-        throw Error(fmt::format("{}: not valid XML, at line {}: {}", file.string(), line, result.description()));
+        throw Error(
+            fmt::format("{}: not valid XML, at line {}: {}", file.string(), line, result.description()));
     }
     return document;
 }
@@ -39,6 +40,8 @@ inline pugi::xml_node append_text(pugi::xml_node parent, const char* name, const
 }
 
 /// A coordinate to a thousandth of a pixel, whatever the locale.
-inline std::string coordinate(double value) { return fmt::to_string(rounded(value, 3)); }
+inline std::string coordinate(double value) {
+    return fmt::to_string(rounded(value, 3));
+}
 
 }  // namespace circledet

@@ -27,7 +27,9 @@ std::optional<fs::path> locate(const fs::path& base, const fs::path& stated) {
         for (const char* spelling : {"", "val", "valid", "validation"}) {
             fs::path place = base;
             for (auto part = first; part != stated.end(); ++part) {
-                place /= *spelling != '\0' && !part->has_extension() && split_named(part->string()) == "val" ? spelling : *part;
+                place /= *spelling != '\0' && !part->has_extension() && split_named(part->string()) == "val"
+                             ? spelling
+                             : *part;
             }
             if (exists(place)) return place.lexically_normal();
         }
@@ -51,7 +53,8 @@ Entries read_yaml(const std::string& text, const fs::path& folder, YoloLayout& l
     const YAML::Node names = root["names"];
     for (const auto& item : names) {
         const int index = names.IsMap() ? item.first.as<int>() : static_cast<int>(layout.names.size());
-        layout.names[index] = trimmed((names.IsMap() ? item.second : static_cast<const YAML::Node&>(item)).as<std::string>());
+        layout.names[index] =
+            trimmed((names.IsMap() ? item.second : static_cast<const YAML::Node&>(item)).as<std::string>());
     }
     layout.keypoints = root["kpt_shape"].IsDefined();
     const fs::path prefix = portable_path(root["path"].as<std::string>(""));
@@ -61,7 +64,8 @@ Entries read_yaml(const std::string& text, const fs::path& folder, YoloLayout& l
         const auto add = [&](const YAML::Node& node) {
             if (split.empty() || !node.IsScalar() || node.Scalar().empty()) return;
             const fs::path entry = portable_path(node.Scalar());
-            entries.emplace_back(split, (locate(folder, entry) ? entry : (prefix / entry).lexically_normal()).string());
+            entries.emplace_back(
+                split, (locate(folder, entry) ? entry : (prefix / entry).lexically_normal()).string());
         };
         add(item.second);
         if (item.second.IsSequence()) std::ranges::for_each(item.second, add);
@@ -77,7 +81,8 @@ Entries read_darknet(const std::string& text, const fs::path& folder, YoloLayout
         const std::string key = trimmed(line.substr(0, equals));
         const fs::path value = portable_path(trimmed(line.substr(equals + 1)));
         if (!split_named(key).empty()) entries.emplace_back(split_named(key), value.string());
-        if (const auto names = locate(folder, value); names && key == "names") layout.names = read_names(*names);
+        if (const auto names = locate(folder, value); names && key == "names")
+            layout.names = read_names(*names);
     }
     return entries;
 }
@@ -91,19 +96,23 @@ std::vector<fs::path> photos_at(const fs::path& place, const fs::path& folder) {
     for (const std::string& line : lines_of(read_text(place))) {
         if (line.empty()) continue;
         const fs::path stated = portable_path(line);
-        photos.push_back(locate(place.parent_path(), stated).value_or(locate(folder, stated).value_or(stated)));
+        photos.push_back(
+            locate(place.parent_path(), stated).value_or(locate(folder, stated).value_or(stated)));
     }
     return photos;
 }
 
 std::optional<fs::path> find_descriptor(const SetFiles& files) {
     std::vector<fs::path> found;
-    std::ranges::copy_if(files.labels, std::back_inserter(found), [](const fs::path& file) { return extension_of(file) != ".txt"; });
+    std::ranges::copy_if(files.labels, std::back_inserter(found),
+                         [](const fs::path& file) { return extension_of(file) != ".txt"; });
     // Roboflow's Darknet export and CVAT's may come with both kinds.
     if (std::ranges::any_of(found, [](const fs::path& file) { return extension_of(file) != ".data"; })) {
         std::erase_if(found, [](const fs::path& file) { return extension_of(file) == ".data"; });
     }
-    if (found.size() > 1) throw Error(fmt::format("both {} and {} describe a set; give one of them", found[0].string(), found[1].string()));
+    if (found.size() > 1)
+        throw Error(fmt::format("both {} and {} describe a set; give one of them", found[0].string(),
+                                found[1].string()));
     return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
@@ -121,7 +130,8 @@ YoloLayout read_yolo_layout(const SetFiles& files) {
                 const auto [known, fresh] = places.emplace(*place, split);
                 if (!fresh && known->second != split) known->second.clear();
             } else {
-                layout.problems.push_back({"missing_split", *descriptor, fmt::format("{} names {}, which is not there", split, entry)});
+                layout.problems.push_back({"missing_split", *descriptor,
+                                           fmt::format("{} names {}, which is not there", split, entry)});
             }
         }
         for (const auto& [place, split] : places) {
@@ -129,7 +139,8 @@ YoloLayout read_yolo_layout(const SetFiles& files) {
         }
     }
     for (const fs::path& file : files.all) {
-        const bool holds_names = file.filename() == "classes.txt" || extension_of(file) == ".names" || extension_of(file) == ".labels";
+        const bool holds_names = file.filename() == "classes.txt" || extension_of(file) == ".names" ||
+                                 extension_of(file) == ".labels";
         if (layout.names.empty() && holds_names) layout.names = read_names(file);
     }
     return layout;
@@ -144,10 +155,12 @@ std::string to_data_yaml(const Dataset& dataset) {
         if (splits.empty() || (split == "test" && !splits.contains(split))) continue;
         const Photo& any = *(splits.contains(split) ? splits.at(split) : splits.rbegin()->second).front();
         const bool borrowed = !splits.contains(split) && splits.contains("train");
-        yaml << YAML::Key << split << YAML::Value << (borrowed ? "images/train" : any.file.parent_path().generic_string());
+        yaml << YAML::Key << split << YAML::Value
+             << (borrowed ? "images/train" : any.file.parent_path().generic_string());
     }
     yaml << YAML::Key << "names" << YAML::Value << YAML::BeginMap;
-    for (std::size_t i = 0; i < dataset.classes.size(); ++i) yaml << YAML::Key << i << YAML::Value << YAML::DoubleQuoted << dataset.classes[i];
+    for (std::size_t i = 0; i < dataset.classes.size(); ++i)
+        yaml << YAML::Key << i << YAML::Value << YAML::DoubleQuoted << dataset.classes[i];
     yaml << YAML::EndMap << YAML::EndMap;
     return std::string(yaml.c_str()) + "\n";
 }

@@ -13,7 +13,8 @@ namespace circledet {
 struct YoloLayout {
     std::map<int, std::string> names;
     bool keypoints = false;  ///< Rows go on with keypoints after the box.
-    /// Each photo that it lists, with its split. The split is empty if several name the photo's folder or list.
+    /// Each photo that it lists, with its split. The split is empty if several name the photo's folder or
+    /// list.
     std::vector<std::pair<std::filesystem::path, std::string>> photos;
     std::vector<Problem> problems;
 };

@@ -15,12 +15,15 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-at::Tensor channels_last(const at::Tensor& x) { return x.contiguous(at::MemoryFormat::ChannelsLast); }
+at::Tensor channels_last(const at::Tensor& x) {
+    return x.contiguous(at::MemoryFormat::ChannelsLast);
+}
 
 /// One image of a batch, as the loops take it.
 Pixels image_of(const at::Tensor& x, std::int64_t i) {
-    return {static_cast<char*>(x.data_ptr()) + i * (x.numel() / x.size(0)) * x.element_size(), x.scalar_type() == at::kBFloat16,
-            static_cast<int>(x.size(2)), static_cast<int>(x.size(3)), static_cast<int>(x.size(1))};
+    return {static_cast<char*>(x.data_ptr()) + i * (x.numel() / x.size(0)) * x.element_size(),
+            x.scalar_type() == at::kBFloat16, static_cast<int>(x.size(2)), static_cast<int>(x.size(3)),
+            static_cast<int>(x.size(1))};
 }
 
 template <class Body>
@@ -61,16 +64,20 @@ struct BatchNormRelu : torch::autograd::Function<BatchNormRelu> {
         auto* running_variance = norm.variance.data_ptr<float>();
         for (std::int64_t c = 0; c < channels; ++c) {
             const float offset = sums.data_ptr<float>()[c] / count;
-            const float variance = std::max(sums.data_ptr<float>()[channels + c] / count - offset * offset, 0.0F);
+            const float variance =
+                std::max(sums.data_ptr<float>()[channels + c] / count - offset * offset, 0.0F);
             mean[c] = pivot.data_ptr<float>()[c] + offset;
             inverse[c] = 1 / std::sqrt(variance + batch_norm_epsilon);
             scale[c] = gain.data_ptr<float>()[c] * inverse[c];
             shift[c] = bias.data_ptr<float>()[c] - mean[c] * scale[c];
             running_mean[c] += batch_norm_momentum * (mean[c] - running_mean[c]);
-            running_variance[c] += batch_norm_momentum * (variance * count / std::max(count - 1, 1.0F) - running_variance[c]);
+            running_variance[c] +=
+                batch_norm_momentum * (variance * count / std::max(count - 1, 1.0F) - running_variance[c]);
         }
         at::Tensor y = at::empty_like(x);
-        for_each_image(x, [&](std::int64_t i) { normalise(image_of(x, i), {mean, inverse, scale, shift, relu}, image_of(y, i)); });
+        for_each_image(x, [&](std::int64_t i) {
+            normalise(image_of(x, i), {mean, inverse, scale, shift, relu}, image_of(y, i));
+        });
         context->save_for_backward({x, terms});
         context->saved_data["relu"] = relu;
         return y;
@@ -83,26 +90,30 @@ struct BatchNormRelu : torch::autograd::Function<BatchNormRelu> {
         const at::Tensor dy = channels_last(gradients[0]);
         const std::int64_t channels = x.size(1);
         const auto* first = saved[1].data_ptr<float>();
-        const NormTerms terms{first, first + channels, first + 2 * channels, first + 3 * channels, context->saved_data["relu"].toBool()};
+        const NormTerms terms{first, first + channels, first + 2 * channels, first + 3 * channels,
+                              context->saved_data["relu"].toBool()};
         const at::Tensor sums = sum_over_images(x, 2, [&](std::int64_t i, float* out) {
             sum_norm_gradients(image_of(x, i), image_of(dy, i), terms, out);
         });
         const at::Tensor means = sums.div(x.numel() / channels);
         const at::Tensor dx = at::empty_like(x);
         for_each_image(x, [&](std::int64_t i) {
-            norm_input_gradient(image_of(x, i), image_of(dy, i), terms, means.data_ptr<float>(), image_of(dx, i));
+            norm_input_gradient(image_of(x, i), image_of(dy, i), terms, means.data_ptr<float>(),
+                                image_of(dx, i));
         });
         return {dx, sums[1], sums[0], {}, {}};
     }
 };
 
 struct Depthwise : torch::autograd::Function<Depthwise> {
-    static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& kernel, int stride) {
+    static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& kernel,
+                              int stride) {
         const at::Tensor x = channels_last(input);
         const std::int64_t padding = kernel.size(2) / 2;
         context->save_for_backward({x, kernel});
         context->saved_data["stride"] = stride;
-        return at::convolution(x, kernel.to(x.scalar_type()), {}, {stride, stride}, {padding, padding}, {1, 1}, false, {0, 0}, x.size(1));
+        return at::convolution(x, kernel.to(x.scalar_type()), {}, {stride, stride}, {padding, padding},
+                               {1, 1}, false, {0, 0}, x.size(1));
     }
 
     // NOLINTNEXTLINE(performance-unnecessary-value-param): LibTorch fixes the signature.
@@ -115,7 +126,8 @@ struct Depthwise : torch::autograd::Function<Depthwise> {
         const at::Tensor taps = saved[1].detach().reshape({x.size(1), -1}).t().contiguous();
         const at::Tensor dx = at::empty_like(x);
         const at::Tensor sums = sum_over_images(x, taps.size(0), [&](std::int64_t i, float* out) {
-            depthwise_gradients(image_of(x, i), image_of(dy, i), {taps.data_ptr<float>(), side, stride}, image_of(dx, i), out);
+            depthwise_gradients(image_of(x, i), image_of(dy, i), {taps.data_ptr<float>(), side, stride},
+                                image_of(dx, i), out);
         });
         return {dx, sums.t().reshape(saved[1].sizes()), {}};
     }

@@ -7,7 +7,9 @@
 
 namespace circledet {
 
-inline bool suits_cpu_kernels(const at::Tensor& x) { return x.is_cpu() && x.size(1) % 16 == 0; }
+inline bool suits_cpu_kernels(const at::Tensor& x) {
+    return x.is_cpu() && x.size(1) % 16 == 0;
+}
 
 inline constexpr float batch_norm_momentum = 0.1F;
 

@@ -19,43 +19,55 @@ namespace {
 
 using TensorMap = std::map<std::string, at::Tensor>;
 
-at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& kernel, const std::optional<at::Tensor>& bias) {
+at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& kernel,
+                    const std::optional<at::Tensor>& bias) {
     const bool transposed = layer.op == Op::deconv;
-    if (!transposed && !bias && layer.groups == layer.channels && suits_cpu_kernels(x) && x.size(1) == layer.channels) {
+    if (!transposed && !bias && layer.groups == layer.channels && suits_cpu_kernels(x) &&
+        x.size(1) == layer.channels) {
         return depthwise_convolution(x, kernel, layer.stride);
     }
     const int padding = transposed ? layer.stride / 2 : layer.kernel / 2;
-    return at::convolution(x, kernel.to(x.scalar_type()), bias ? std::optional(bias->to(x.scalar_type())) : std::nullopt,
-                           {layer.stride, layer.stride}, {padding, padding}, {1, 1}, transposed, {0, 0}, layer.groups);
+    return at::convolution(
+        x, kernel.to(x.scalar_type()), bias ? std::optional(bias->to(x.scalar_type())) : std::nullopt,
+        {layer.stride, layer.stride}, {padding, padding}, {1, 1}, transposed, {0, 0}, layer.groups);
 }
 
-at::Tensor activate(const Layer& layer, const at::Tensor& x) { return layer.relu ? x.relu_() : x; }
+at::Tensor activate(const Layer& layer, const at::Tensor& x) {
+    return layer.relu ? x.relu_() : x;
+}
 
-at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorMap& weights, const ForwardMode& mode) {
+at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorMap& weights,
+                      const ForwardMode& mode) {
     const at::Tensor x = layer.head ? input.to(at::kFloat) : input;
     const at::Tensor& kernel = weights.at(layer.name + ".weight");
     if (layer.norm.empty()) {
-        return activate(layer, convolve(layer, x, kernel, layer.bias ? std::optional(weights.at(layer.name + ".bias")) : std::nullopt));
+        return activate(
+            layer, convolve(layer, x, kernel,
+                            layer.bias ? std::optional(weights.at(layer.name + ".bias")) : std::nullopt));
     }
     const BatchNorm norm{weights.at(layer.norm + ".weight"), weights.at(layer.norm + ".bias"),
                          weights.at(layer.norm + ".running_mean"), weights.at(layer.norm + ".running_var")};
     if (!mode.training || is_frozen(layer, mode.frozen_stages)) {
         // Fixed statistics fold into the kernel, which saves a pass over the activations.
         const at::Tensor scale = norm.gain.mul(norm.variance.add(batch_norm_epsilon).rsqrt());
-        return activate(layer, convolve(layer, x, kernel.mul(scale.view({-1, 1, 1, 1})), norm.bias.sub(norm.mean.mul(scale))));
+        return activate(layer, convolve(layer, x, kernel.mul(scale.view({-1, 1, 1, 1})),
+                                        norm.bias.sub(norm.mean.mul(scale))));
     }
     const at::Tensor y = convolve(layer, x, kernel, std::nullopt);
     if (suits_cpu_kernels(y)) return batch_norm_relu(y, norm, layer.relu);
-    return activate(layer, at::batch_norm(y, norm.gain, norm.bias, norm.mean, norm.variance, true, batch_norm_momentum,
-                                          batch_norm_epsilon, true));
+    return activate(layer, at::batch_norm(y, norm.gain, norm.bias, norm.mean, norm.variance, true,
+                                          batch_norm_momentum, batch_norm_epsilon, true));
 }
 
-at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, const TensorMap& weights, const ForwardMode& mode) {
+at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, const TensorMap& weights,
+                     const ForwardMode& mode) {
     switch (layer.op) {
         case Op::input: break;
         case Op::conv:
         case Op::deconv: return conv_layer(layer, in[0], weights, mode);
-        case Op::upsample: return at::upsample_nearest2d(in[0], {in[0].size(2) * layer.stride, in[0].size(3) * layer.stride});
+        case Op::upsample:
+            return at::upsample_nearest2d(in[0],
+                                          {in[0].size(2) * layer.stride, in[0].size(3) * layer.stride});
         case Op::max_pool: return at::max_pool2d(in[0], layer.kernel, layer.stride, (layer.kernel - 1) / 2);
         case Op::add: return activate(layer, in[0].add(in[1]));
         case Op::multiply: return in[0].mul(in[1]);
@@ -71,9 +83,11 @@ at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, cons
 
 }  // namespace
 
-at::Tensor forward(const Network& network, const TensorMap& weights, const at::Tensor& images, const ForwardMode& mode) {
+at::Tensor forward(const Network& network, const TensorMap& weights, const at::Tensor& images,
+                   const ForwardMode& mode) {
     // The permutation makes the images channels-last, and every layer keeps that layout.
-    std::vector<at::Tensor> values{images.permute({0, 3, 1, 2}).to(mode.precision).sub_(pad_value).mul_(1 / pixel_scale)};
+    std::vector<at::Tensor> values{
+        images.permute({0, 3, 1, 2}).to(mode.precision).sub_(pad_value).mul_(1 / pixel_scale)};
     for (std::size_t i = 1; i < network.size(); ++i) {
         std::vector<at::Tensor> inputs;
         inputs.reserve(network[i].inputs.size());

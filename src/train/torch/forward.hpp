@@ -15,11 +15,13 @@ struct ForwardMode {
     at::ScalarType precision = at::kFloat;
 };
 
-inline bool is_frozen(const Layer& layer, int frozen_stages) { return layer.stage > 0 && layer.stage <= frozen_stages; }
+inline bool is_frozen(const Layer& layer, int frozen_stages) {
+    return layer.stage > 0 && layer.stage <= frozen_stages;
+}
 
 /// Runs the layers on 8-bit RGB images of shape [batch, height, width, 3]. Returns fp32 maps of shape
 /// [batch, maps, rows, columns].
-at::Tensor forward(const Network& network, const std::map<std::string, at::Tensor>& weights, const at::Tensor& images,
-                   const ForwardMode& mode);
+at::Tensor forward(const Network& network, const std::map<std::string, at::Tensor>& weights,
+                   const at::Tensor& images, const ForwardMode& mode);
 
 }  // namespace circledet

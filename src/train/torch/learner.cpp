@@ -43,10 +43,13 @@ std::vector<float> to_vector(const at::Tensor& tensor) {
 
 /// The focal loss, summed (TomatoDet, Eq. 12). Working from the logits keeps it finite, with a gradient,
 /// however sure the network is.
-at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, const at::Tensor& negative, double alpha) {
+at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, const at::Tensor& negative,
+                      double alpha) {
     const at::Tensor score = logits.sigmoid();
     const at::Tensor log_score = at::log_sigmoid(logits);
-    return -(positive * (1 - score).pow(alpha) * log_score + negative * score.pow(alpha) * (log_score - logits)).sum();
+    return -(positive * (1 - score).pow(alpha) * log_score +
+             negative * score.pow(alpha) * (log_score - logits))
+                .sum();
 }
 
 }  // namespace
@@ -80,13 +83,15 @@ struct Learner::Tensors {
     static at::Tensor view(const at::Tensor& of, const Entry& entry) {
         const std::vector<std::int64_t>& shape = entry.slot.shape;
         const at::Tensor part = of.narrow(0, entry.offset, entry.slot.count());
-        return shape.size() == 4 ? part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2}) : part;
+        return shape.size() == 4 ? part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2})
+                                 : part;
     }
 
     [[nodiscard]] Weights unpack(const at::Tensor& from, const std::string& prefix = "") const {
         Weights weights;
         for (const Entry& entry : entries) {
-            if (entry.offset < from.numel()) weights[prefix + entry.slot.name] = {entry.slot.shape, to_vector(view(from, entry))};
+            if (entry.offset < from.numel())
+                weights[prefix + entry.slot.name] = {entry.slot.shape, to_vector(view(from, entry))};
         }
         return weights;
     }
@@ -104,7 +109,8 @@ struct Learner::Tensors {
 };
 
 void require_cuda() {
-    if (!at::hasCUDA()) throw Error("CUDA was asked for, but this LibTorch is a CPU build or finds no GPU; see docs/gpu.md");
+    if (!at::hasCUDA())
+        throw Error("CUDA was asked for, but this LibTorch is a CPU build or finds no GPU; see docs/gpu.md");
 }
 
 Learner::Learner(const Network& network, const Weights& weights, const LearnerOptions& options)
@@ -117,7 +123,9 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
     t.precision = options.allow_bf16 && (options.cuda || cpu_has_bf16()) ? at::kBFloat16 : at::kFloat;
 
     std::vector<WeightSlot> slots = weight_slots(network);
-    const auto learns = [&](const WeightSlot& slot) { return slot.learned() && !is_frozen(network[slot.layer], options.frozen_stages); };
+    const auto learns = [&](const WeightSlot& slot) {
+        return slot.learned() && !is_frozen(network[slot.layer], options.frozen_stages);
+    };
     std::ranges::stable_partition(slots, learns);
     std::int64_t total = 0;
     std::int64_t learned = 0;
@@ -129,15 +137,18 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
     t.flat = at::zeros({total}, t.device);
     t.pack(weights, t.flat);
     t.average = t.flat.clone();
-    for (at::Tensor* each : {&t.gradient, &t.moment1, &t.moment2, &t.rate, &t.decay}) *each = at::zeros({learned}, t.device);
+    for (at::Tensor* each : {&t.gradient, &t.moment1, &t.moment2, &t.rate, &t.decay})
+        *each = at::zeros({learned}, t.device);
     for (const Tensors::Entry& entry : t.entries) {
-        // variable_data() gives each view a version counter of its own, as autograd expects of separate weights.
+        // variable_data() gives each view a version counter of its own, as autograd expects of separate
+        // weights.
         const at::Tensor& weight = t.by_name[entry.slot.name] = Tensors::view(t.flat, entry).variable_data();
         if (!learns(entry.slot)) continue;
         t.learned.push_back(weight.requires_grad_());
         const double rate = network[entry.slot.layer].stage > 0 ? options.backbone_rate : 1;
         Tensors::view(t.rate, entry).fill_(rate);
-        if (entry.slot.role == WeightSlot::Role::kernel) Tensors::view(t.decay, entry).fill_(rate * options.weight_decay);
+        if (entry.slot.role == WeightSlot::Role::kernel)
+            Tensors::view(t.decay, entry).fill_(rate * options.weight_decay);
     }
 }
 
@@ -145,8 +156,11 @@ Learner::~Learner() = default;
 
 Loss Learner::compute_gradient(const Batch& batch) {
     Tensors& t = *tensors_;
-    const at::Tensor images = borrow(batch.pixels.data(), {batch.crops, batch.side, batch.side, 3}).to(t.device);
-    const at::Tensor maps = forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision}).permute({0, 2, 3, 1});
+    const at::Tensor images =
+        borrow(batch.pixels.data(), {batch.crops, batch.side, batch.side, 3}).to(t.device);
+    const at::Tensor maps =
+        forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision})
+            .permute({0, 2, 3, 1});
     const std::int64_t shape_maps = maps.size(3) - batch.classes;
     const auto target = [&](const std::vector<float>& values, std::int64_t channels) {
         return borrow(values.data(), {batch.crops, batch.cells, batch.cells, channels}).to(t.device);
@@ -154,13 +168,18 @@ Loss Learner::compute_gradient(const Batch& batch) {
     const at::Tensor positive = target(batch.positive, batch.classes);
     const at::Tensor count = positive.sum().clamp_min(1);
     const std::vector<at::Tensor> parts = maps.split_with_sizes({batch.classes, shape_maps}, 3);
-    const at::Tensor heatmap_loss = focal_loss(parts[0].contiguous(), positive, target(batch.negative, batch.classes), t.options.focal_alpha) / count;
+    const at::Tensor heatmap_loss = focal_loss(parts[0].contiguous(), positive,
+                                               target(batch.negative, batch.classes), t.options.focal_alpha) /
+                                    count;
     // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
     const at::Tensor circle_loss =
-        ((parts[1].contiguous() - target(batch.values, shape_maps)).abs() * target(batch.weights, shape_maps)).sum() / count;
+        ((parts[1].contiguous() - target(batch.values, shape_maps)).abs() * target(batch.weights, shape_maps))
+            .sum() /
+        count;
 
     const std::vector<at::Tensor> gradients = torch::autograd::grad({heatmap_loss + circle_loss}, t.learned);
-    for (std::size_t i = 0; i < gradients.size(); ++i) Tensors::view(t.gradient, t.entries[i]).copy_(gradients[i]);
+    for (std::size_t i = 0; i < gradients.size(); ++i)
+        Tensors::view(t.gradient, t.entries[i]).copy_(gradients[i]);
     return {heatmap_loss.item<float>(), circle_loss.item<float>()};
 }
 
@@ -174,7 +193,9 @@ void Learner::average_across(const std::function<void(std::span<float>)>& averag
     rest.copy_(both.slice(0, learned));
 }
 
-bool Learner::gradient_is_finite() const { return std::isfinite(tensors_->gradient.sum().item<float>()); }
+bool Learner::gradient_is_finite() const {
+    return std::isfinite(tensors_->gradient.sum().item<float>());
+}
 
 void Learner::update(double learning_rate, std::int64_t step) {
     constexpr double beta1 = 0.9;
@@ -195,14 +216,21 @@ void Learner::update(double learning_rate, std::int64_t step) {
 std::vector<float> Learner::predict(std::span<const std::uint8_t> pixels, int width, int height) const {
     const at::NoGradGuard no_gradient;
     const Tensors& t = *tensors_;
-    return to_vector(forward(t.network, t.by_name, borrow(pixels.data(), {1, height, width, 3}).to(t.device), {}));
+    return to_vector(
+        forward(t.network, t.by_name, borrow(pixels.data(), {1, height, width, 3}).to(t.device), {}));
 }
 
-Weights Learner::weights() const { return tensors_->unpack(tensors_->flat); }
+Weights Learner::weights() const {
+    return tensors_->unpack(tensors_->flat);
+}
 
-Weights Learner::averaged_weights() const { return tensors_->unpack(tensors_->average); }
+Weights Learner::averaged_weights() const {
+    return tensors_->unpack(tensors_->average);
+}
 
-Weights Learner::gradient() const { return tensors_->unpack(tensors_->gradient); }
+Weights Learner::gradient() const {
+    return tensors_->unpack(tensors_->gradient);
+}
 
 Weights Learner::state() const {
     const Tensors& t = *tensors_;
@@ -219,6 +247,8 @@ void Learner::restore(const Weights& state) {
     t.pack(state, t.moment2, "moment2/");
 }
 
-bool Learner::uses_bf16() const { return tensors_->precision == at::kBFloat16; }
+bool Learner::uses_bf16() const {
+    return tensors_->precision == at::kBFloat16;
+}
 
 }  // namespace circledet

@@ -49,7 +49,8 @@ public:
     void update(double learning_rate, std::int64_t step);
 
     /// The output maps, one after the other, for an image of interleaved RGB, as in detection.
-    [[nodiscard]] std::vector<float> predict(std::span<const std::uint8_t> pixels, int width, int height) const;
+    [[nodiscard]] std::vector<float> predict(std::span<const std::uint8_t> pixels, int width,
+                                             int height) const;
 
     [[nodiscard]] Weights weights() const;
     [[nodiscard]] Weights averaged_weights() const;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The inner loops of cpu_kernels.cpp, on raw memory. Arrays of floats hold rows of one value for each channel.
+// The inner loops of cpu_kernels.cpp, on raw memory. Arrays of floats hold rows of one value for each
+// channel.
 
 namespace circledet {
 
@@ -36,9 +37,11 @@ void normalise(const Pixels& x, const NormTerms& terms, const Pixels& y);
 void sum_norm_gradients(const Pixels& x, const Pixels& dy, const NormTerms& terms, float* sums);
 
 /// `means` holds the batch's sums from sum_norm_gradients, divided by its number of pixels.
-void norm_input_gradient(const Pixels& x, const Pixels& dy, const NormTerms& terms, const float* means, const Pixels& dx);
+void norm_input_gradient(const Pixels& x, const Pixels& dy, const NormTerms& terms, const float* means,
+                         const Pixels& dx);
 
 /// Writes the input's gradient, and adds the kernel's to `sums`, a row for each tap.
-void depthwise_gradients(const Pixels& x, const Pixels& dy, const DepthwiseKernel& kernel, const Pixels& dx, float* sums);
+void depthwise_gradients(const Pixels& x, const Pixels& dy, const DepthwiseKernel& kernel, const Pixels& dx,
+                         float* sums);
 
 }  // namespace circledet
