@@ -35,5 +35,6 @@ configure() {
 }
 
 # A compiler takes up to 1.5 GB, so this is one job a core and no more.
+# shellcheck disable=SC2034
 jobs=$(getconf _NPROCESSORS_ONLN)
 export PATH=$deps/bin:$PATH

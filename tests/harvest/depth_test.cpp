@@ -1,0 +1,131 @@
+#include "circledet/depth.hpp"
+
+#include <cmath>
+
+#include <opencv2/imgproc.hpp>
+
+#include "circledet/calibration.hpp"
+#include "data/csv.hpp"
+#include "data/statistics.hpp"
+#include "data/text.hpp"
+#include "support.hpp"
+
+namespace circledet {
+namespace {
+
+const Intrinsics camera{.fx = 460, .fy = 460, .cx = 239.5, .cy = 179.5, .width = 480, .height = 360};
+
+struct View {
+    cv::Mat1f depth = cv::Mat1f(360, 480, 1500.0F);
+    Circle circle;  ///< As a box around its outline gives it.
+};
+
+/// Traces a sphere in front of a wall.
+View render(const cv::Vec3d& centre, double radius) {
+    View view;
+    std::vector<cv::Point> covered;
+    const cv::Point middle(cvRound(camera.cx + camera.fx * centre[0] / centre[2]),
+                           cvRound(camera.cy + camera.fy * centre[1] / centre[2]));
+    for (int y = std::max(0, middle.y - 70); y < std::min(360, middle.y + 70); ++y) {
+        for (int x = std::max(0, middle.x - 70); x < std::min(480, middle.x + 70); ++x) {
+            const cv::Vec3d ray((x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1);
+            const double reach =
+                ray.dot(centre) * ray.dot(centre) - ray.dot(ray) * (centre.dot(centre) - radius * radius);
+            if (reach < 0) continue;
+            view.depth(y, x) = static_cast<float>((ray.dot(centre) - std::sqrt(reach)) / ray.dot(ray));
+            covered.emplace_back(x, y);
+        }
+    }
+    const cv::Rect2d box = cv::boundingRect(covered);
+    view.circle = circle_from_box({box.x, box.y, box.br().x, box.br().y}, {0, 0, 480, 360});
+    return view;
+}
+
+void expect_located(const cv::Mat& depth, double mm_per_unit, const Circle& circle, const cv::Vec3d& centre,
+                    double radius) {
+    const Sphere sphere =
+        DepthImage(depth, mm_per_unit, camera, depth.size()).locate(circle).value_or(Sphere{});
+    EXPECT_LT(cv::norm(cv::Vec3d(sphere.position_mm.data()) - centre), 3);
+    EXPECT_NEAR(sphere.diameter_mm, 2 * radius, 3);
+}
+
+TEST(Locate, IsWithinThreeMillimetresDespiteLeavesNoiseHolesAndALooseCircle) {
+    Random random({11});
+    for (int trial = 0; trial < 60; ++trial) {
+        const double z = random.uniform(350, 700);
+        const cv::Vec3d centre(z * random.uniform(-0.35, 0.35), z * random.uniform(-0.22, 0.22), z);
+        const double radius = random.uniform(22, 40);
+        View view = render(centre, radius);
+        // A tilted leaf covers all beyond a chord at 0.265 radii, which is a third of the disc.
+        const double angle = random.angle();
+        const double gap = random.uniform(8, 60);
+        const auto [cx, cy, r] = view.circle;
+        for (int y = cvRound(cy - 1.3 * r); y < cy + 1.3 * r; ++y) {
+            for (int x = cvRound(cx - 1.3 * r); x < cx + 1.3 * r; ++x) {
+                if (x < 0 || y < 0 || x >= 480 || y >= 360) continue;
+                const double beyond =
+                    ((x + 0.5 - cx) * std::cos(angle) + (y + 0.5 - cy) * std::sin(angle)) / r - 0.265;
+                const double seen = beyond > 0 ? z - radius - gap - 10 * beyond : view.depth(y, x);
+                view.depth(y, x) =
+                    random.chance(0.15) ? 0 : static_cast<float>(seen + random.uniform(-3.5, 3.5));
+            }
+        }
+        cv::Mat whole;
+        view.depth.convertTo(whole, CV_16U);
+        const Circle loose{cx + r * random.uniform(-0.05, 0.05), cy + r * random.uniform(-0.05, 0.05),
+                           r * random.uniform(0.95, 1.12)};
+        expect_located(whole, 1, loose, centre, radius);
+    }
+}
+
+TEST(Locate, UsesTheRestOfTheDiscWhenItsCentreIsAHoleOrALeaf) {
+    for (const double middle : {0.0, 400.0, std::nan("")}) {
+        View view = render({40, -30, 500}, 35);
+        cv::circle(view.depth, cv::Point2d(view.circle.x, view.circle.y), cvRound(view.circle.radius * 0.55),
+                   middle, cv::FILLED);
+        expect_located(view.depth / 1000, 1000, view.circle, {40, -30, 500}, 35);
+    }
+}
+
+TEST(Locate, ReportsNothingWhereThereIsNoDepth) {
+    View view = render({0, 0, 500}, 35);
+    cv::circle(view.depth, {240, 180}, 50, 0, cv::FILLED);
+    EXPECT_FALSE(DepthImage(view.depth, 1, camera, {480, 360}).locate(view.circle));
+}
+
+TEST(DepthImage, RefusesAnotherSizeAndAnImplausibleScale) {
+    const View view;
+    EXPECT_THAT(error_of([&] { DepthImage(view.depth, 1, camera, {960, 720}); }), HasSubstr("aligned"));
+    EXPECT_THAT(error_of([&] { DepthImage(view.depth.rowRange(0, 100), 1, camera, {480, 100}); }),
+                HasSubstr("intrinsics are for 480 x 360"));
+    EXPECT_THAT(error_of([&] { DepthImage(view.depth, 10, camera, {480, 360}); }), HasSubstr("0.1 to 10 m"));
+    EXPECT_THAT(error_of([&] { DepthImage(view.depth, 0.001, camera, {480, 360}); }),
+                HasSubstr("0.1 to 10 m"));
+}
+
+TEST(Locate, MeasuresRealApplesAThirdBetterThanThePlainFormula) {
+    if (shared_folder().empty()) GTEST_SKIP() << "CIRCLEDET_SHARED is unset";
+    const fs::path set = shared_folder() / "data/rgbd-apples";
+    const CsvTable table = read_csv(set / "labels.csv", {{"frame"}});
+    std::map<std::string, std::vector<double>> errors;
+    for (const fs::path& file : list_folder(set / "depth")) {
+        const cv::Mat pixels = read_depth(file);
+        const DepthImage depth(pixels, 1, read_intrinsics(set / "intrinsics.json"), pixels.size());
+        for (const CsvTable::Row& row : table.rows) {
+            if (table.cell(row, {"frame"}) != file.stem()) continue;
+            const auto value = [&](const char* name) { return number(table.cell(row, {name}), name); };
+            const Circle circle = circle_from_box(
+                {value("xmin"), value("ymin"), value("xmax"), value("ymax")}, {0, 0, 1920, 1080});
+            // A fruit that is not located counts as wholly wrong.
+            errors[table.cell(row, {"occluded"})].push_back(
+                std::abs(depth.locate(circle).value_or(Sphere{}).diameter_mm / value("caliper_diam_mm") - 1));
+        }
+    }
+    std::cout << "median diameter error: unoccluded " << quantile(errors["NO"], 0.5) << ", occluded "
+              << quantile(errors["YES"], 0.5) << '\n';
+    EXPECT_THAT(errors["NO"], SizeIs(22));
+    EXPECT_LT(quantile(errors["NO"], 0.5), 0.147 * 2 / 3);
+}
+
+}  // namespace
+}  // namespace circledet

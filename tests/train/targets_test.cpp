@@ -1,0 +1,129 @@
+#include "train/targets.hpp"
+
+#include <cmath>
+
+#include <opencv2/imgproc.hpp>
+
+#include "data/image.hpp"
+#include "support.hpp"
+#include "train/batches.hpp"
+
+namespace circledet {
+namespace {
+
+Targets targets_of(const std::vector<Label>& labels, const std::string& config_name, int cells = 32) {
+    const Config config = load_config(config_name);
+    const int maps = config.network.encoding().channels(1) - 1;
+    Targets targets{cv::Mat::zeros(cells, cells, CV_32F), cv::Mat::zeros(cells, cells, CV_32F),
+                    cv::Mat::zeros(cells, cells, CV_32FC(maps)), cv::Mat::zeros(cells, cells, CV_32FC(maps))};
+    std::vector<CropObject> objects;
+    objects.reserve(labels.size());
+    for (const Label& label : labels)
+        objects.push_back({label.circle, label.box, frame_of(4 * cells, 4 * cells), 0, label.crowd});
+    draw_targets(objects, config.network.encoding(), config.loss, targets);
+    return targets;
+}
+
+TEST(Targets, FollowThePaperForTomatodet) {
+    // A diameter of 10 cells reaches floor(2.73) = 2 cells, with sigma = 5 / 6.
+    const Targets targets = targets_of({disc(41, 62, 20)}, "tomatodet");
+    EXPECT_EQ(targets.positive.at<float>(15, 10), 1);
+    EXPECT_EQ(cv::countNonZero(targets.positive), 1);
+    EXPECT_EQ(targets.negative.at<float>(15, 10), 0);
+    EXPECT_NEAR(targets.negative.at<float>(15, 11), std::pow(1 - std::exp(-0.72), 4), 1e-6);
+    EXPECT_NEAR(targets.negative.at<float>(13, 11), std::pow(1 - std::exp(-3.6), 4), 1e-6);
+    EXPECT_EQ(targets.negative.at<float>(15, 13), 1);
+    EXPECT_EQ(targets.values.at<cv::Vec3f>(15, 10), cv::Vec3f(0.25, 0.5, 5));
+    EXPECT_EQ(targets.weights.at<cv::Vec3f>(15, 10), cv::Vec3f(1, 1, 0.1F));
+    EXPECT_EQ(cv::countNonZero(targets.weights.reshape(1)), 3);
+}
+
+TEST(Targets, EveryCellNearAPeakPointsAtTheCircleForNano) {
+    const Targets targets = targets_of({disc(41, 62, 16)}, "nano");
+    // The cell's centre is (11.5, 14.5), the circle's (10.25, 15.5), and its radius 4 cells.
+    EXPECT_LT(cv::norm(targets.values.at<cv::Vec3f>(14, 11) - cv::Vec3f(-1.25 / 4, 0.25, std::log(4.0F))),
+              1e-6);
+    EXPECT_NEAR(cv::sum(targets.positive)[0], 1, 1e-6);
+    EXPECT_NEAR(cv::sum(targets.weights)[2], load_config("nano").loss.size_weight, 1e-6);
+}
+
+TEST(Targets, AFruitPastTheFramePeaksOnItsPartInsideAndPointsOutside) {
+    const Targets targets = targets_of({disc(-8, 62, 24)}, "tomatodet");
+    EXPECT_EQ(targets.positive.at<float>(15, 2), 1);
+    EXPECT_EQ(targets.values.at<cv::Vec3f>(15, 2), cv::Vec3f(-4, 0.5, 6));
+    EXPECT_EQ(targets_of({disc(-8, 62, 24)}, "tomatodet-box").values.at<cv::Vec4f>(15, 2),
+              cv::Vec4f(0, 0.5, 4, 12));
+}
+
+TEST(Targets, ASharedCellGoesToTheSmallerFruitInEitherOrder) {
+    const Label small = disc(61, 61, 10);
+    const Label large = disc(63, 61, 30);
+    EXPECT_EQ(targets_of({small, large}, "tomatodet").values.at<cv::Vec3f>(15, 15)[2], 2.5);
+    EXPECT_EQ(targets_of({large, small}, "tomatodet").values.at<cv::Vec3f>(15, 15)[2], 2.5);
+}
+
+TEST(Targets, SliversAndCrowdsAreNeitherObjectNorBackground) {
+    Label crowd = disc(80, 80, 20);
+    crowd.crowd = true;
+    const Targets targets = targets_of({disc(-18, 30, 20), crowd}, "nano");
+    EXPECT_EQ(cv::countNonZero(targets.positive), 0);
+    EXPECT_EQ(targets.negative.at<float>(7, 0) + targets.negative.at<float>(20, 20), 0);
+    EXPECT_EQ(targets.negative.at<float>(2, 20), 1);
+}
+
+TEST(Targets, HaveNoCapOnTheNumberOfObjects) {
+    std::vector<Label> discs;
+    for (int row = 0; row < 20; ++row) {
+        for (int column = 0; column < 20; ++column) discs.push_back(disc(16 + 32 * column, 16 + 32 * row, 9));
+    }
+    EXPECT_EQ(cv::countNonZero(targets_of(discs, "tomatodet", 160).positive), 400);
+}
+
+TEST(Augment, LabelsMoveWithThePixels) {
+    cv::Mat photo(160, 200, CV_8UC3, cv::Scalar::all(114));
+    cv::circle(photo, {119, 69}, 12, {0, 0, 255}, cv::FILLED);
+    for (const char* name : {"nano", "tomatodet", "greenhouse-benchmark"}) {
+        int checked = 0;
+        for (std::uint64_t i = 0; i < 30; ++i) {
+            Random random({i});
+            const cv::Mat canvas(256, 256, CV_8UC3);
+            const Circle circle =
+                paint_view(photo, {disc(119.5, 69.5, 12)}, load_config(name).augment, random, canvas, {})
+                    .at(0)
+                    .circle;
+            if (intersection(bounding_square(circle), frame_of(256, 256)) != bounding_square(circle))
+                continue;
+            std::vector<cv::Mat> channels;
+            cv::split(canvas, channels);
+            cv::Mat redness = channels[2] - channels[0];
+            cv::medianBlur(redness, redness, 5);
+            const cv::Moments blob = cv::moments(
+                redness >
+                    cv::mean(redness(cv::Rect(cvRound(circle.x) - 2, cvRound(circle.y) - 2, 4, 4)))[0] / 2,
+                true);
+            EXPECT_THAT(
+                circle,
+                near({blob.m10 / blob.m00 + 0.5, blob.m01 / blob.m00 + 0.5, std::sqrt(blob.m00 / CV_PI)}, 1))
+                << name << i;
+            ++checked;
+        }
+        EXPECT_GT(checked, 15);
+    }
+}
+
+using Photos = InScratch;
+
+TEST_F(Photos, ThatDoNotFitInMemoryComeBackFromTheScratchFile) {
+    write_disc_set("set", splits(6), 128);
+    const Dataset set = read_dataset("set");
+    const PhotoStore held(set.photos, 64, 1U << 20U, "run");
+    const PhotoStore spilled(set.photos, 64, 30000, "run");
+    EXPECT_EQ(spilled.hashes(), held.hashes());
+    EXPECT_EQ(cv::norm(spilled.image(1), held.image(1)), 0);
+    EXPECT_THAT(cv::PSNR(spilled.image(5), held.image(5)), AllOf(::testing::Gt(27), ::testing::Lt(60)));
+    EXPECT_DOUBLE_EQ(spilled.photo(5).labels.at(0).circle.radius, set.photos[5].labels[0].circle.radius / 2);
+    EXPECT_TRUE(fs::is_empty("run"));
+}
+
+}  // namespace
+}  // namespace circledet

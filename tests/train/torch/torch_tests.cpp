@@ -1,0 +1,166 @@
+// The tests of src/train/torch. They use no library but LibTorch, so that they build on a bare GPU machine.
+// With the argument "cuda" they run on the GPU.
+
+#include <cmath>
+#include <iostream>
+#include <source_location>
+#include <string>
+
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/conv2d.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/randn.h>
+#include <ATen/ops/zeros.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include "circledet/error.hpp"
+#include "examples.hpp"
+#include "train/torch/cpu_kernels.hpp"
+#include "train/torch/learner.hpp"
+
+namespace circledet {
+namespace {
+
+void expect_near(double value, double expected, double tolerance,
+                 std::source_location place = std::source_location::current()) {
+    if (std::abs(value - expected) <= tolerance) return;
+    throw Error("line " + std::to_string(place.line()) + ": " + std::to_string(value) + " is not " +
+                std::to_string(expected));
+}
+
+/// Weights with which every cell gives these four values.
+Weights constant_output(const std::vector<float>& maps) {
+    Weights weights = example_weights(example_network());
+    std::ranges::fill(weights.at("head.weight").values, 0);
+    weights.at("head.bias").values = maps;
+    return weights;
+}
+
+void add_peak(Batch& batch, std::size_t cell) {
+    batch.positive[cell] = 1;
+    batch.negative[cell] = 0;
+}
+
+void losses_match_values_worked_by_hand(const LearnerOptions& options) {
+    Batch batch = example_batch(0);
+    add_peak(batch, 0);
+    add_peak(batch, 20);
+    batch.negative[1] = 0.0625;  // (1 - 0.5)^4
+    std::ranges::copy(std::vector{0.25F, 0.5F, 5.0F}, batch.values.begin());
+    std::ranges::copy(std::vector{1.0F, 1.0F, 0.1F}, batch.weights.begin());
+    // Every score is 0.2.
+    const Loss loss = Learner(example_network(), constant_output({std::log(0.25F), 0, 1, 2}), options)
+                          .compute_gradient(batch);
+    expect_near(loss.heatmap, -(2 * 0.64 * std::log(0.2) + 29.0625 * 0.04 * std::log(0.8)) / 2, 1e-5);
+    expect_near(loss.circle, (0.25 + 0.5 + 0.1 * 3) / 2, 1e-6);
+}
+
+void a_batch_without_objects_has_a_finite_loss(const LearnerOptions& options) {
+    const Loss loss =
+        Learner(example_network(), constant_output({0, 0, 0, 0}), options).compute_gradient(example_batch(0));
+    expect_near(loss.heatmap, 32 * 0.25 * std::log(2), 1e-5);
+    expect_near(loss.circle, 0, 0);
+}
+
+void extreme_logits_have_a_finite_loss_with_a_gradient(const LearnerOptions& options) {
+    Batch batch = example_batch(0);
+    add_peak(batch, 0);
+    for (const auto& [logit, wrong_cells] : {std::pair{-30.0F, -1.0}, {30.0F, 31.0}}) {
+        Learner learner(example_network(), constant_output({logit, 0, 0, 0}), options);
+        expect_near(learner.compute_gradient(batch).heatmap, wrong_cells * logit, 1e-3);
+        expect_near(learner.gradient().at("head.bias").values[0], wrong_cells, 1e-3);
+    }
+}
+
+void the_first_step_is_adamws_and_spares_frozen_stages(const LearnerOptions& device) {
+    LearnerOptions options = device;
+    options.weight_decay = 0.5;
+    options.frozen_stages = 1;
+    options.averaging = 0.9;
+    const Weights before = example_weights(example_network());
+    Learner learner(example_network(), before, options);
+    learner.compute_gradient(example_batch(0));
+    learner.update(0.01, 1);
+    const auto first = [](const Weights& weights, const char* name) { return weights.at(name).values[0]; };
+    const double step = std::copysign(0.01, first(learner.gradient(), "head.weight"));
+    expect_near(first(learner.weights(), "head.weight"), first(before, "head.weight") * 0.995 - step, 1e-6);
+    expect_near(first(learner.weights(), "head.bias"), first(before, "head.bias") - 0.01, 1e-6);
+    expect_near(first(learner.averaged_weights(), "head.bias"), first(before, "head.bias") - 0.01 * 10 / 11,
+                1e-6);
+    for (const char* name : {"stem.conv.weight", "stem.bn.running_mean"})
+        expect_near(first(learner.weights(), name), first(before, name), 0);
+}
+
+void mixed_precision_learns_a_batch(const LearnerOptions& device) {
+    LearnerOptions options = device;
+    options.allow_bf16 = true;
+    Batch batch = example_batch(0);
+    add_peak(batch, 5);
+    Learner learner(example_network(), example_weights(example_network()), options);
+    for (int step = 1; step <= 150; ++step) {
+        learner.compute_gradient(batch);
+        learner.update(0.02, step);
+    }
+    expect_near(learner.compute_gradient(batch).heatmap, 0, 0.05);
+}
+
+/// Compares two results, and their gradients with respect to `inputs`.
+void expect_alike(const at::Tensor& ours, const at::Tensor& theirs, const std::vector<at::Tensor>& inputs,
+                  double tolerance) {
+    const at::Tensor direction = at::randn(theirs.sizes());
+    const auto with_gradients = [&](const at::Tensor& y) {
+        std::vector<at::Tensor> all = torch::autograd::grad({y.mul(direction).sum()}, inputs);
+        all.push_back(y.to(at::kFloat));
+        return all;
+    };
+    const std::vector<at::Tensor> a = with_gradients(ours);
+    const std::vector<at::Tensor> b = with_gradients(theirs);
+    for (std::size_t i = 0; i < a.size(); ++i)
+        expect_near(a[i].sub(b[i]).norm().div(b[i].norm()).item<double>(), 0, tolerance);
+}
+
+void the_cpu_kernels_agree_with_libtorchs(const LearnerOptions& /*unused*/) {
+    for (const auto& [type, tolerance] : {std::pair{at::kFloat, 1e-4}, {at::kBFloat16, 2e-2}}) {
+        const at::Tensor x = at::randn({3, 32, 9, 7}).add(3).to(type).to(at::kFloat).requires_grad_();
+        for (const bool relu : {false, true}) {
+            const BatchNorm ours{at::randn({32}).requires_grad_(), at::randn({32}).requires_grad_(),
+                                 at::zeros({32}), at::ones({32})};
+            const at::Tensor mean = at::zeros({32});
+            const at::Tensor variance = at::ones({32});
+            const at::Tensor y =
+                at::batch_norm(x, ours.gain, ours.bias, mean, variance, true, 0.1, 1e-5, false);
+            expect_alike(batch_norm_relu(x.to(type), ours, relu), relu ? y.relu() : y,
+                         {x, ours.gain, ours.bias}, tolerance);
+            expect_near(ours.mean.sub(mean).norm().add(ours.variance.sub(variance).norm()).item<double>(), 0,
+                        1e-4);
+        }
+        for (const auto& [side, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}}) {
+            const at::Tensor kernel = at::randn({32, 1, side, side}).requires_grad_();
+            expect_alike(depthwise_convolution(x.to(type), kernel, stride),
+                         at::conv2d(x, kernel, {}, stride, side / 2, 1, 32), {x, kernel}, tolerance);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace circledet
+
+int main(int argc, char** argv) {
+    using namespace circledet;
+    const LearnerOptions options{.cuda = argc > 1 && argv[1] == std::string("cuda")};
+    int passed = 0;
+    int failed = 0;
+    for (const auto test : {losses_match_values_worked_by_hand, a_batch_without_objects_has_a_finite_loss,
+                            extreme_logits_have_a_finite_loss_with_a_gradient,
+                            the_first_step_is_adamws_and_spares_frozen_stages, mixed_precision_learns_a_batch,
+                            the_cpu_kernels_agree_with_libtorchs}) {
+        try {
+            test(options);
+            ++passed;
+        } catch (const std::exception& error) {
+            std::cout << "test " << passed + ++failed << " failed: " << error.what() << '\n';
+        }
+    }
+    std::cout << passed << " passed, " << failed << " failed\n";
+    return failed == 0 ? 0 : 1;
+}
