@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -14,10 +15,10 @@
 namespace circledet {
 
 /// Where a network runs. CUDA needs the CUDA build of ONNX Runtime (to detect) or LibTorch (to train).
-enum class Device { cpu, cuda };
+enum class Device : std::uint8_t { cpu, cuda };
 
 /// The order of a colour image's channels. OpenCV gives BGR; ROS cameras mostly send RGB.
-enum class ChannelOrder { bgr, rgb };
+enum class ChannelOrder : std::uint8_t { bgr, rgb };
 
 /// How a model is run.
 struct LoadOptions {

@@ -41,8 +41,8 @@ struct LabelFrame {
 
 class Assembler {
 public:
-    Assembler(const fs::path& root, const PhotoFinder& finder, const ReadOptions& options)
-        : root_(root), finder_(&finder), options_(&options) {}
+    Assembler(fs::path root, const PhotoFinder& finder, const ReadOptions& options)
+        : root_(std::move(root)), finder_(&finder), options_(&options) {}
 
     Dataset run(RawSet raw) {
         lists_training_ = raw.lists_training;
@@ -54,6 +54,10 @@ public:
         for (RawPhoto& photo : raw.photos) add(std::move(photo));
         if (raw.includes_unlabelled) add_unlabelled();
         drop_unused_classes();
+        if (set_.classes.size() > 1) {
+            for (const fs::path& file : nameless_)
+                report("no_class", file, "an object has no class, and is called \"object\"");
+        }
         if (!options_->class_from.empty() && set_.classes.empty()) {
             throw Error(fmt::format("no object has the attribute \"{}\"; their attributes are: {}",
                                     options_->class_from, fmt::join(attribute_names_, ", ")));
@@ -152,7 +156,11 @@ private:
     /// The shape's class under the options, or nothing if it lacks the attribute that gives it.
     std::optional<std::string> class_name(const RawShape& shape, const Photo& photo) {
         if (!options_->single_class.empty()) return options_->single_class;
-        if (options_->class_from.empty()) return trimmed(shape.name).empty() ? "object" : trimmed(shape.name);
+        if (options_->class_from.empty()) {
+            if (!trimmed(shape.name).empty()) return trimmed(shape.name);
+            nameless_.insert(photo.file);
+            return "object";
+        }
         for (const Attributes* attributes : {&shape.attributes, &photo.attributes}) {
             for (const auto& [key, value] : *attributes) {
                 attribute_names_.insert(key);
@@ -233,6 +241,7 @@ private:
     Dataset set_;
     std::unordered_map<std::string, int> class_ids_;
     std::set<std::string> attribute_names_;
+    std::set<fs::path> nameless_;  ///< Photos with an object that has no class.
     /// By photo (and by split, if it is missing): the label file that named it first, and its split there.
     std::map<std::pair<std::string, std::string>, std::pair<fs::path, std::string>> seen_;
 };

@@ -41,10 +41,10 @@ Spectrum spectrum_of(const cv::Mat& image) {
     small.convertTo(small, CV_32F);
     cv::dct(small, small);
     Spectrum spectrum = small(cv::Rect(0, 0, kept, kept)).clone();
-    spectrum(0, 0) = 0;
     // Low frequencies dominate any photo. Levelling them lets detail tell similar scenes apart.
-    for (int i = 0; i < kept * kept; ++i)
-        spectrum.val[i] *= std::sqrt(static_cast<float>(i / kept + i % kept));
+    for (int y = 0; y < kept; ++y) {
+        for (int x = 0; x < kept; ++x) spectrum(y, x) *= std::sqrt(static_cast<float>(x + y));
+    }
     const double length = cv::norm(spectrum);
     return length > 1e-3 ? spectrum * static_cast<float>(1 / length) : Spectrum::zeros();
 }

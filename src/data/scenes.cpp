@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <ranges>
+#include <utility>
 
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
@@ -148,7 +149,7 @@ double hidden_share(const Canvas& canvas, const Label& label, int owner) {
             if (std::hypot(x + 0.5 - label.circle.x, y + 0.5 - label.circle.y) > label.circle.radius)
                 continue;
             ++all;
-            seen += canvas.owner(y, x) == owner ? 1 : 0;
+            seen += std::cmp_equal(canvas.owner(y, x), owner) ? 1 : 0;
         }
     }
     return 1 - ratio(seen, all);

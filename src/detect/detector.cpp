@@ -127,7 +127,8 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
             for (Detection each : engine_->search(image(tile.region), tile.size, options, spent)) {
                 each.circle.x += tile.region.x;
                 each.circle.y += tile.region.y;
-                if (tile.answers_for(each.circle)) tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
+                if (tile.answers_for(each.circle))
+                    tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
             }
         }
         found = without_fragments(tiled, threshold());

@@ -23,7 +23,7 @@ cv::Size scaled_size(cv::Size image, int longer_side) {
     return {std::max(1, cvRound(image.width * scale)), std::max(1, cvRound(image.height * scale))};
 }
 
-const cv::Mat& NetworkInput::resize(const cv::Mat& image, cv::Size size) {
+cv::Mat NetworkInput::resize(const cv::Mat& image, cv::Size size) {
     // Bilinear sampling is fast, but skips pixels when it shrinks by two or more. Whole blocks of pixels are
     // averaged first, which is fast too. That drops a rim narrower than one input pixel.
     const cv::Size block(std::max(1, image.cols / size.width), std::max(1, image.rows / size.height));
@@ -42,7 +42,7 @@ const cv::Mat& NetworkInput::resize(const cv::Mat& image, cv::Size size) {
 }
 
 void NetworkInput::fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple) {
-    const cv::Mat& source = resize(image, size);
+    const cv::Mat source = resize(image, size);
     const auto pad = [&](int side) { return (side + multiple - 1) / multiple * multiple; };
     const cv::Size padded(pad(size.width), pad(size.height));
     planes_.create(3 * padded.height, padded.width, CV_8U);

@@ -26,7 +26,7 @@ public:
     [[nodiscard]] cv::Point2d scale() const { return scale_; }
 
 private:
-    const cv::Mat& resize(const cv::Mat& image, cv::Size size);
+    cv::Mat resize(const cv::Mat& image, cv::Size size);
 
     cv::Mat binned_;
     cv::Mat resized_;

@@ -53,8 +53,10 @@ bool Tile::answers_for(const Circle& circle) const {
 std::vector<Tile> plan_tiles(cv::Size image, int side) {
     std::vector<Tile> tiles;
     for (int shrink = 1;; shrink *= 2) {
-        // A finer level holds whole every object up to side / 16 of this level's pixels in radius.
-        const double min_radius = shrink == 1 ? 0 : side * shrink / 32.0;
+        // A finer level holds whole every object up to side / 16 of this level's pixels in radius. What
+        // is only a few pixels wide here would get a wrong size.
+        const double min_radius =
+            shrink == 1 ? 0 : shrink * std::max(side / 32.0, std::min(7.0, side / 16.0));
         for (const Span& y : spans(image.height, side * shrink)) {
             for (const Span& x : spans(image.width, side * shrink)) {
                 tiles.push_back({.region = {x.start, y.start, x.length, y.length},

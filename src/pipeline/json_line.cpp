@@ -8,13 +8,15 @@ std::string to_json_line(const ImageResult& result) {
     OrderedJson line{{"image", result.image}, {"width", result.width}, {"height", result.height}};
     if (result.frame) line.update({{"frame", *result.frame}, {"time", rounded(result.time, 3)}});
     OrderedJson detections = OrderedJson::array();
-    for (const auto& [detection, name, id, sphere] : result.findings) {
+    for (const Finding& finding : result.findings) {
+        const Detection& detection = finding.detection;
+        const std::optional<Sphere>& sphere = finding.sphere;
         OrderedJson item{{"x", rounded(detection.circle.x, 2)},
                          {"y", rounded(detection.circle.y, 2)},
                          {"radius", rounded(detection.circle.radius, 2)},
                          {"score", rounded(detection.score, 4)},
-                         {"class", name}};
-        if (id) item["id"] = *id;
+                         {"class", finding.class_name}};
+        if (finding.id) item["id"] = *finding.id;
         if (result.has_depth) item["position_mm"] = item["diameter_mm"] = nullptr;
         if (sphere) {
             for (const double coordinate : sphere->position_mm)

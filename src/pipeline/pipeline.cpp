@@ -39,23 +39,22 @@ std::size_t count_photos(const std::vector<std::string>& inputs) {
 
 /// Images side by side on one thread each get more done than one at a time on all threads. That is for a lone
 /// image, a camera, whose delay matters, and tiles, where each photo in flight takes much memory.
-bool one_at_a_time(const std::vector<std::string>& inputs, const PipelineOptions& options) {
+int count_workers(const std::vector<std::string>& inputs, const PipelineOptions& options) {
     std::error_code ignored;
     const bool lone_photo =
         inputs.size() == 1 && !is_video(inputs[0]) && fs::is_regular_file(inputs[0], ignored);
     const auto live = [&](const std::string& input) {
         return is_video(input) && !fs::is_regular_file(input, ignored);
     };
-    return lone_photo || options.detect.tile || std::ranges::any_of(inputs, live);
+    if (lone_photo || options.detect.tile || std::ranges::any_of(inputs, live)) return 1;
+    return options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs();
 }
 
 class Pipeline {
 public:
     Pipeline(const fs::path& model, const std::vector<std::string>& inputs, const PipelineOptions& options)
         : options_(&options),
-          workers_(one_at_a_time(inputs, options)
-                       ? 1
-                       : (options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs())),
+          workers_(count_workers(inputs, options)),
           detector_(Detector::load(
               model, {.threads = workers_ > 1 ? 1 : options.load.threads, .device = options.load.device})),
           tracking_{.threshold = options.detect.threshold.value_or(detector_.threshold())},

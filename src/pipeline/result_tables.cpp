@@ -74,26 +74,29 @@ ResultTables::ResultTables(const PipelineOptions& options, bool has_video, std::
 void ResultTables::add(const ImageResult& result) {
     const std::string folder = fs::path(result.image).parent_path().string();
     std::vector<Tally> own(classes_.size());
-    std::vector<Tally> unused(classes_.size());
+    std::vector<std::vector<Tally>*> tallies{&own};
     // A video's frames show the same fruit again and again, so they do not add up.
-    std::vector<Tally>& shared =
-        result.frame ? unused
-                     : folders_.try_emplace(folder.empty() ? "." : folder, classes_.size()).first->second;
-    for (const auto& [detection, name, id, sphere] : result.findings) {
+    if (!result.frame)
+        tallies.push_back(
+            &folders_.try_emplace(folder.empty() ? "." : folder, classes_.size()).first->second);
+    for (const Finding& finding : result.findings) {
+        const Detection& detection = finding.detection;
+        const std::optional<Sphere>& sphere = finding.sphere;
         const Circle& circle = detection.circle;
         fruit_ << fmt::format("{},{},{},{},{},{}", csv_text(result.image), rounded(circle.x, 2),
-                              rounded(circle.y, 2), rounded(circle.radius, 2), csv_text(name),
+                              rounded(circle.y, 2), rounded(circle.radius, 2), csv_text(finding.class_name),
                               rounded(detection.score, 4));
         if (video_) fruit_ << (result.frame ? fmt::format(",{},{:.3f}", *result.frame, result.time) : ",,");
-        if (track_) fruit_ << fmt::format(",{}", id.value_or(0));
+        if (track_) fruit_ << fmt::format(",{}", finding.id.value_or(0));
         if (sphere) {
             const auto& [x, y, z] = sphere->position_mm;
             fruit_ << fmt::format(",{:.1f},{:.1f},{:.1f},{:.1f}", x, y, z, sphere->diameter_mm);
         }
         fruit_ << (depth_ && !sphere ? ",,,,\n" : "\n");
-        for (Tally* tally : {&own[detection.class_id], &shared[detection.class_id]}) {
-            tally->pixels.add(2 * circle.radius);
-            if (sphere) tally->millimetres.add(sphere->diameter_mm);
+        for (std::vector<Tally>* by_class : tallies) {
+            Tally& tally = by_class->at(detection.class_id);
+            tally.pixels.add(2 * circle.radius);
+            if (sphere) tally.millimetres.add(sphere->diameter_mm);
         }
     }
     write_counts(result.frame ? "frame" : "photo",

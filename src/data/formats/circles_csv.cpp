@@ -81,6 +81,12 @@ RawSet read(const SetFiles& files) {
             if (image.empty())
                 throw Error(fmt::format("{}: line {} names no image; fill it in on every row", file.string(),
                                         row.line));
+            if (const std::string word = lower_case(image);
+                word == "total" || word == "sum" || word == "average") {
+                set.problems.push_back(
+                    {"bad_shape", file, fmt::format("line {} is left out: it is a row of totals", row.line)});
+                continue;
+            }
             RawPhoto& photo = set.photo_named(image, file);
             photo.from_working_folder = table.column({"score"}).has_value();
             if (photo.split.empty()) photo.split = split_named(table.cell(row, {"split"}));
@@ -111,11 +117,12 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format csv_format{.name = "csv",
-                        .recognises = recognises,
-                        .read = read,
-                        .photo_folder = [](const std::string& split) { return fs::path("images") / split; },
-                        .write = write,
-                        .keeps_circles = true};
+constinit const Format csv_format{
+    .name = "csv",
+    .recognises = recognises,
+    .read = read,
+    .photo_folder = [](const std::string& split) { return fs::path("images") / split; },
+    .write = write,
+    .keeps_circles = true};
 
 }  // namespace circledet

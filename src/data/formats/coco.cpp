@@ -156,12 +156,12 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format coco_format{.name = "coco",
-                         .recognises = recognises,
-                         .read = read,
-                         .photo_folder = [](const std::string& split) { return fs::path(split); },
-                         .write = write,
-                         .keeps_circles = true,
-                         .keeps_attributes = true};
+constinit const Format coco_format{.name = "coco",
+                                   .recognises = recognises,
+                                   .read = read,
+                                   .photo_folder = [](const std::string& split) { return fs::path(split); },
+                                   .write = write,
+                                   .keeps_circles = true,
+                                   .keeps_attributes = true};
 
 }  // namespace circledet

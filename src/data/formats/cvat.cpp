@@ -137,12 +137,12 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format cvat_format{.name = "cvat",
-                         .recognises = recognises,
-                         .read = read,
-                         .photo_folder = [](const std::string&) { return fs::path("images"); },
-                         .write = write,
-                         .keeps_circles = true,
-                         .keeps_attributes = true};
+constinit const Format cvat_format{.name = "cvat",
+                                   .recognises = recognises,
+                                   .read = read,
+                                   .photo_folder = [](const std::string&) { return fs::path("images"); },
+                                   .write = write,
+                                   .keeps_circles = true,
+                                   .keeps_attributes = true};
 
 }  // namespace circledet

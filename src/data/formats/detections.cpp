@@ -133,6 +133,6 @@ DetectionFile read_detections(const fs::path& file) {
     });
 }
 
-const Format jsonl_format{.name = "jsonl", .recognises = recognises, .read = read_as_labels};
+constinit const Format jsonl_format{.name = "jsonl", .recognises = recognises, .read = read_as_labels};
 
 }  // namespace circledet

@@ -17,7 +17,7 @@ bool recognises(const fs::path& file, std::string_view head) {
 }
 
 RawShape read_geometry(const Json& json) {
-    const std::string kind = as_text(member(json, "shape_type"));
+    const std::string kind = lower_case(trimmed(as_text(member(json, "shape_type"))));
     const std::vector<double> points = as_numbers(member(json, "points"));
     if (kind == "circle") {
         if (points.size() != 4) throw Error("a circle needs a centre and a point on its rim");
@@ -80,12 +80,13 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format labelme_format{.name = "labelme",
-                            .recognises = recognises,
-                            .read = read,
-                            .photo_folder = [](const std::string& split) { return fs::path(split); },
-                            .write = write,
-                            .keeps_circles = true,
-                            .keeps_attributes = true};
+constinit const Format labelme_format{
+    .name = "labelme",
+    .recognises = recognises,
+    .read = read,
+    .photo_folder = [](const std::string& split) { return fs::path(split); },
+    .write = write,
+    .keeps_circles = true,
+    .keeps_attributes = true};
 
 }  // namespace circledet

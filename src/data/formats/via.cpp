@@ -114,6 +114,6 @@ RawSet read(const SetFiles& files) {
 
 }  // namespace
 
-const Format via_format{.name = "via", .recognises = recognises, .read = read};
+constinit const Format via_format{.name = "via", .recognises = recognises, .read = read};
 
 }  // namespace circledet

@@ -171,11 +171,11 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format voc_format{.name = "voc",
-                        .recognises = recognises,
-                        .read = read,
-                        .photo_folder = [](const std::string&) { return fs::path("JPEGImages"); },
-                        .write = write,
-                        .keeps_attributes = true};
+constinit const Format voc_format{.name = "voc",
+                                  .recognises = recognises,
+                                  .read = read,
+                                  .photo_folder = [](const std::string&) { return fs::path("JPEGImages"); },
+                                  .write = write,
+                                  .keeps_attributes = true};
 
 }  // namespace circledet

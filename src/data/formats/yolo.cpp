@@ -140,7 +140,7 @@ void write(const Dataset& dataset, const fs::path& folder) {
 
 }  // namespace
 
-const Format yolo_format{
+constinit const Format yolo_format{
     .name = "yolo",
     .recognises = recognises,
     .read = read,

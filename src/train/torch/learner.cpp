@@ -24,7 +24,7 @@ namespace {
 /// Emulated bf16 is slower than fp32.
 bool cpu_has_bf16() {
 #ifdef __x86_64__
-    return __builtin_cpu_supports("avx512bf16") != 0;
+    return __builtin_cpu_supports("avx512bf16");
 #else
     return false;
 #endif
@@ -184,7 +184,7 @@ Loss Learner::compute_gradient(const Batch& batch) {
 }
 
 void Learner::average_across(const std::function<void(std::span<float>)>& average) {
-    Tensors& t = *tensors_;
+    const Tensors& t = *tensors_;
     const std::int64_t learned = t.gradient.numel();
     const at::Tensor rest = t.flat.slice(0, learned);
     const at::Tensor both = at::cat({t.gradient, rest}).cpu();
@@ -201,7 +201,7 @@ void Learner::update(double learning_rate, std::int64_t step) {
     constexpr double beta1 = 0.9;
     constexpr double beta2 = 0.999;
     constexpr double epsilon = 1e-8;
-    Tensors& t = *tensors_;
+    const Tensors& t = *tensors_;
     const auto steps = static_cast<double>(step);
     t.moment1.lerp_(t.gradient, 1 - beta1);
     t.moment2.mul_(beta2).addcmul_(t.gradient, t.gradient, 1 - beta2);
