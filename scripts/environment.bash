@@ -27,7 +27,7 @@ install_environment() {
 configure() {
     local build=$1
     shift
-    CCACHE_BASEDIR=$root "$deps/bin/cmake" -S "$root" -B "$build" -G Ninja --log-level=WARNING -Wno-dev \
+    "$deps/bin/cmake" -S "$root" -B "$build" -G Ninja --log-level=WARNING -Wno-dev \
         -DCMAKE_PREFIX_PATH="$deps" -DCMAKE_MAKE_PROGRAM="$deps/bin/ninja" -DCMAKE_INSTALL_LIBDIR=lib \
         -DCMAKE_C_COMPILER="$deps/bin/cc" -DCMAKE_CXX_COMPILER="$deps/bin/c++" \
         -DCMAKE_CXX_COMPILER_LAUNCHER="$deps/bin/ccache" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
@@ -37,4 +37,4 @@ configure() {
 # A compiler takes up to 1.5 GB, so this is one job a core and no more.
 # shellcheck disable=SC2034
 jobs=$(getconf _NPROCESSORS_ONLN)
-export PATH=$deps/bin:$PATH
+export PATH=$deps/bin:$PATH CCACHE_BASEDIR=$root
