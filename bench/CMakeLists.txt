@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_custom_target(bench)
-foreach(name frame inputs counting)
+foreach(name frame inputs counting framing)
   add_executable(bench-${name} ${name}.cpp)
   circledet_compile(bench-${name})
   target_link_libraries(bench-${name} PRIVATE circledet::circledet opencv_imgproc opencv_imgcodecs opencv_videoio

@@ -1,5 +1,6 @@
 #include "train/batches.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include <opencv2/imgproc.hpp>
@@ -28,8 +29,18 @@ std::vector<std::size_t> photos_for(std::uint64_t first, int count, std::size_t 
 
 /// The parts of a crop that each show a photo: the whole, two for a mosaic, or four for a wide view. That one
 /// also shrinks the photos, since close-ups lack the fine clutter of distant foliage.
-std::vector<cv::Rect> lay_out(AugmentConfig& augment, Random& random) {
+/// In a close-up, the photo's largest object about fills the crop.
+std::vector<cv::Rect> lay_out(AugmentConfig& augment, const std::vector<Label>& labels, Random& random) {
     const int side = augment.crop;
+    if (augment.close_up > 0 && !labels.empty() && random.chance(augment.close_up)) {
+        constexpr double sharp_enough = 5;
+        const Label largest =
+            std::ranges::max(labels, {}, [](const Label& label) { return label.circle.radius; });
+        const double filling = std::min(side / (2 * largest.circle.radius), sharp_enough);
+        augment.scale = {0.65 * filling, 1.3 * filling};
+        augment.near_object = 1;
+        return {{0, 0, side, side}};
+    }
     if (random.chance(augment.wide_view)) {
         augment.scale = {0.18, 0.45};
         const int half = side / 2;
@@ -68,7 +79,7 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
         std::vector<CropObject> objects;
         std::size_t photo = chosen[i];
         AugmentConfig augment = config.augment;
-        for (const cv::Rect& part : lay_out(augment, random)) {
+        for (const cv::Rect& part : lay_out(augment, photos.photo(photo).labels, random)) {
             const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random,
                                          crop(part), part.tl());
             objects.insert(objects.end(), seen.begin(), seen.end());

@@ -17,9 +17,9 @@ namespace circledet {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkConfig, backbone, attention, head, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, focal_alpha,
                                    focal_beta, offset_weight, size_weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, scale, rotation,
-                                   translation, flip, brightness, saturation, tint, unripen, grey_world, blur,
-                                   blur_sigma, noise, noise_sigma, combine)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, close_up, scale,
+                                   rotation, translation, flip, brightness, saturation, tint, unripen,
+                                   grey_world, blur, blur_sigma, noise, noise_sigma, combine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleConfig, minutes, epochs, batch, learning_rate, weight_decay,
                                    warmup, drop_epochs, averaging, backbone_rate, frozen_stages, bf16)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Config, network, size, seed, loss, augment, schedule)
@@ -86,8 +86,8 @@ void check_ranges(const Json& config) {
     within("loss", {"offset_weight", "size_weight", "min_diameter"}, 0, 100);
     within("augment", {"crop"}, 64, 2048);
     within("augment",
-           {"near_object", "mosaic", "wide_view", "translation", "flip", "tint", "unripen", "grey_world",
-            "blur", "noise", "noise_sigma"},
+           {"near_object", "mosaic", "wide_view", "close_up", "translation", "flip", "tint", "unripen",
+            "grey_world", "blur", "noise", "noise_sigma"},
            0, 1);
     within("augment", {"scale", "blur_sigma"}, 0.05, 20);
     within("augment", {"brightness", "saturation", "combine"}, 0, 6);

@@ -40,6 +40,7 @@ struct AugmentConfig {
     double near_object = 0;
     double mosaic = 0;
     double wide_view = 0;
+    double close_up = 0;
     Range scale{1, 1};
     double rotation = 0;
     double translation = 0;

@@ -1,6 +1,7 @@
 #include "train/targets.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <opencv2/imgproc.hpp>
 
@@ -123,6 +124,22 @@ TEST_F(Photos, ThatDoNotFitInMemoryComeBackFromTheScratchFile) {
     EXPECT_THAT(cv::PSNR(spilled.image(5), held.image(5)), AllOf(::testing::Gt(27), ::testing::Lt(60)));
     EXPECT_DOUBLE_EQ(spilled.photo(5).labels.at(0).circle.radius, set.photos[5].labels[0].circle.radius / 2);
     EXPECT_TRUE(fs::is_empty("run"));
+}
+
+TEST_F(Photos, InCloseUpsShowAnObjectThatAboutFillsTheCrop) {
+    write_image("a.png", draw_discs({256, 256}, {disc(100, 140, 32)}, 0));
+    const PhotoStore photos(
+        {{.file = "a.png", .readable = true, .width = 256, .height = 256, .labels = {disc(100, 140, 32)}}},
+        256, 1U << 20U, "run");
+    const Config config = with_settings(load_config("nano"), {"augment.close_up=1"});
+    const Batch batch =
+        make_batch(photos, config, {.classes = {"red"}, .encoding = config.network.encoding()}, 0);
+    std::set<double> diameters;
+    for (std::size_t i = 2; i < batch.values.size(); i += 3) {
+        if (batch.weights[i] > 0) diameters.insert(8 * std::exp(batch.values[i]));
+    }
+    EXPECT_EQ(diameters.size(), batch.crops);
+    EXPECT_THAT(diameters, ::testing::Each(AllOf(::testing::Gt(0.64 * 256), ::testing::Lt(1.31 * 256))));
 }
 
 }  // namespace
