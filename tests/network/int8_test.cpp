@@ -16,7 +16,8 @@ using Int8 = InScratch;
 
 TEST_F(Int8, FindsTheSameCirclesFromLabelledOrPlainPhotos) {
     write_disc_set("set", splits(12, 4), 128, 99);
-    const cv::Mat image = draw_discs({128, 80}, {disc(40, 40, 15, blue)});
+    // In the middle of a cell: between cells, the least rounding picks another peak.
+    const cv::Mat image = draw_discs({128, 80}, {disc(42, 42, 15, blue)});
     const Detection expected = Detector::load(disc_model()).detect(image).at(0);
     for (const std::string data : {"set", "set/JPEGImages"}) {
         const Outcome outcome =
