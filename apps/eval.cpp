@@ -26,11 +26,11 @@ int run_evaluation(Arguments& arguments) {
     options.rule.overlap = arguments.iou == "box" ? Overlap::box : Overlap::circle;
     options.rule.any_class = options.rule.any_class || !arguments.read.single_class.empty();
     if (options.models.empty() && options.detections.empty()) options.models = {shipped_model()};
-    const Dataset dataset = read_sets(arguments.sets, arguments.read);
 
     ProgressBar bar;
     options.on_progress = [&bar](std::size_t count, std::size_t total) { bar.show(count, total); };
-    const Evaluation evaluation = evaluate(dataset, options);
+    const Evaluation evaluation =
+        evaluate([&] { return read_sets(arguments.sets, arguments.read); }, options);
     bar.clear();
     for (const std::string& note : evaluation.notes) say(note);
     print(summary_table(evaluation));

@@ -9,4 +9,6 @@ function(circledet_compile target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                                            $<$<BOOL:${CIRCLEDET_WERROR}>:-Werror>)
+  # A program starts sooner if it loads only the libraries that it calls.
+  target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 endfunction()

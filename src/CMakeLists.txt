@@ -29,12 +29,21 @@ find_package(pugixml REQUIRED)
 find_package(utf8_range REQUIRED)
 find_package(yaml-cpp 0.8 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS data/*.cpp data/formats/*.cpp eval/*.cpp report/*.cpp pipeline/*.cpp network/*.cpp)
-circledet_library(circledet circledet ${sources})
-target_link_libraries(circledet PUBLIC circledet::detect
-                      PRIVATE opencv_imgproc opencv_imgcodecs opencv_videoio absl::strings fmt::fmt
-                              nlohmann_json::nlohmann_json ONNX::onnx_proto protobuf::libprotobuf pugixml::pugixml
-                              utf8_range::utf8_validity yaml-cpp::yaml-cpp Threads::Threads)
+# circledet::circledet is two files. Video brings FFmpeg's hundred libraries, whose loading takes longer than many
+# an evaluation, so all that can do without it is in the first.
+file(GLOB video_sources CONFIGURE_DEPENDS data/video.cpp data/frames.cpp pipeline/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS data/*.cpp data/formats/*.cpp eval/*.cpp report/*.cpp network/*.cpp)
+list(REMOVE_ITEM sources ${video_sources})
+circledet_library(circledet_stills stills ${sources})
+target_link_libraries(circledet_stills PUBLIC circledet::detect
+                      PRIVATE opencv_imgproc opencv_imgcodecs absl::strings fmt::fmt nlohmann_json::nlohmann_json
+                              ONNX::onnx_proto protobuf::libprotobuf pugixml::pugixml utf8_range::utf8_validity
+                              yaml-cpp::yaml-cpp Threads::Threads)
+
+circledet_library(circledet circledet ${video_sources})
+target_link_libraries(circledet PUBLIC circledet::stills
+                      PRIVATE opencv_imgproc opencv_imgcodecs opencv_videoio fmt::fmt nlohmann_json::nlohmann_json
+                              Threads::Threads)
 
 if(NOT CIRCLEDET_TRAIN)
   return()

@@ -48,6 +48,8 @@ std::string to_text(const OrderedJson& json, int indent) {
 
 std::string as_text(const Json& value) {
     if (value.is_null()) return "";
+    // Ids are many, and dump() is slow to start.
+    if (value.is_number_unsigned()) return fmt::to_string(value.get<std::uint64_t>());
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
@@ -55,12 +57,13 @@ double as_number(const Json& value, std::string_view what) {
     return value.is_number() ? value.get<double>() : number(as_text(value), what);
 }
 
-double number_at(const Json& object, const char* key) {
-    if (!object.contains(key)) throw Error(fmt::format("\"{}\" is missing", key));
-    return as_number(object[key], key);
+double number_at(const Json& object, std::string_view key) {
+    const auto found = object.find(key);
+    if (found == object.end()) throw Error(fmt::format("\"{}\" is missing", key));
+    return as_number(*found, key);
 }
 
-const Json& member(const Json& object, const char* key) {
+const Json& member(const Json& object, std::string_view key) {
     static const Json null;
     const auto found = object.find(key);
     return found == object.end() ? null : *found;

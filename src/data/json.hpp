@@ -30,9 +30,9 @@ std::string as_text(const Json& value);
 double as_number(const Json& value, std::string_view what);
 
 /// The number under `key`. Throws an Error that names the key.
-double number_at(const Json& object, const char* key);
+double number_at(const Json& object, std::string_view key);
 
 /// The value under `key`, or null. Iterating over null does nothing.
-const Json& member(const Json& object, const char* key);
+const Json& member(const Json& object, std::string_view key);
 
 }  // namespace circledet

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <ranges>
+#include <unordered_map>
 
 #include "data/parallel.hpp"
 #include "data/random.hpp"
@@ -25,13 +26,20 @@ void add(Lanes& sum, const Lanes& weights, float factor = 1) {
 struct Outcome {
     int sample;
     bool hit;
-    bool kept;  ///< It reaches the threshold.
 };
 
-/// One class's verdicts, best first, and the photo of each of its objects.
+/// What one photo holds of one class. Kept predictions are those that reach the threshold.
+struct Tally {
+    float objects = 0;
+    float predicted = 0;
+    float hits = 0;
+    float kept = 0;
+    float kept_hits = 0;
+};
+
 struct ClassRecord {
-    std::vector<Outcome> outcomes;
-    std::vector<int> objects;
+    std::vector<Outcome> outcomes;  ///< Best first.
+    std::unordered_map<int, Tally> by_sample;
 };
 
 struct Totals {
@@ -46,12 +54,12 @@ void add_class(const ClassRecord& record, const std::vector<Lanes>& weights, Tot
     Lanes objects{};
     Lanes hits{};
     Lanes predicted{};
-    for (const int sample : record.objects) add(objects, weights[sample]);
-    for (const auto& [sample, hit, kept] : record.outcomes) {
-        add(predicted, weights[sample]);
-        if (hit) add(hits, weights[sample]);
-        if (kept) add(totals.predicted, weights[sample]);
-        if (kept && hit) add(totals.hits, weights[sample]);
+    for (const auto& [sample, tally] : record.by_sample) {
+        add(objects, weights[sample], tally.objects);
+        add(predicted, weights[sample], tally.predicted);
+        add(hits, weights[sample], tally.hits);
+        add(totals.predicted, weights[sample], tally.kept);
+        add(totals.hits, weights[sample], tally.kept_hits);
     }
     // From the worst verdict back, which gives the curve's envelope as a running maximum.
     Lanes envelope{};
@@ -84,13 +92,20 @@ Interval interval(const std::vector<double>& values) {
 Resampled resample(const std::vector<Sample>& samples, const Matching& matching, double threshold) {
     std::vector<ClassRecord> classes(matching.objects.size());
     for (const Verdict& verdict : matching.verdicts) {
-        if (!verdict.ignored[0])
-            classes[verdict.class_id].outcomes.push_back(
-                {verdict.sample, verdict.hit[0], verdict.score >= threshold});
+        if (verdict.ignored[0]) continue;
+        ClassRecord& record = classes[verdict.class_id];
+        record.outcomes.push_back({verdict.sample, verdict.hit[0]});
+        const float hit = verdict.hit[0] ? 1 : 0;
+        const float kept = verdict.score >= threshold ? 1 : 0;
+        Tally& tally = record.by_sample[verdict.sample];
+        ++tally.predicted;
+        tally.hits += hit;
+        tally.kept += kept;
+        tally.kept_hits += kept * hit;
     }
     for (int s = 0; s < std::ssize(samples); ++s) {
         for (const Label& label : samples[s].photo->labels) {
-            if (is_required(label)) classes[classes.size() == 1 ? 0 : label.class_id].objects.push_back(s);
+            if (is_required(label)) ++classes[classes.size() == 1 ? 0 : label.class_id].by_sample[s].objects;
         }
     }
     const std::vector<double> zeros(std::size_t{lanes} * blocks);
@@ -98,8 +113,10 @@ Resampled resample(const std::vector<Sample>& samples, const Matching& matching,
     for_each_index(blocks, [&](std::size_t block) {
         Random random({block});
         std::vector<Lanes> weights(samples.size());
-        for (std::size_t draw = 0; draw < samples.size() * lanes; ++draw)
-            ++weights[random.index(samples.size())][draw % lanes];
+        for (std::size_t draw = 0; draw < samples.size(); ++draw) {
+            // A product scales the bits to an index several times as fast as a remainder.
+            for (int i = 0; i < lanes; ++i) ++weights[((random.next() >> 32U) * samples.size()) >> 32U][i];
+        }
         Totals totals;
         for (const ClassRecord& record : classes) add_class(record, weights, totals);
         for (int i = 0; i < lanes; ++i) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "circledet/evaluate.hpp"
+#include "data/formats/detections.hpp"
 #include "eval/matching.hpp"
 
 namespace circledet {
@@ -30,9 +31,18 @@ struct Contender {
 /// Runs the models, reading each photo once.
 std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options);
 
-/// Reads a detection file, and `val_file` too unless it is empty.
-Contender load_detections(const Trial& trial, const std::filesystem::path& file,
-                          const std::filesystem::path& val_file, std::vector<std::string>& notes);
+/// Another detector's results, as they were read.
+struct Submission {
+    std::string name;
+    DetectionFile scored;
+    std::string val_name;  ///< Empty if there is no file for the val split.
+    DetectionFile val;
+};
+
+std::vector<Submission> read_submissions(const EvalOptions& options);
+
+/// Pairs the results with the trial's photos.
+Contender load_detections(const Trial& trial, const Submission& submission, std::vector<std::string>& notes);
 
 /// Renumbers a contender's classes as in `classes`, which starts as the set's and gains those that the set
 /// lacks. Throws Error if they have none in common, unless `any_class`.

@@ -1,9 +1,11 @@
 #include "circledet/evaluate.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include <fmt/format.h>
 
+#include "data/parallel.hpp"
 #include "eval/bootstrap.hpp"
 #include "eval/contender.hpp"
 #include "eval/curves.hpp"
@@ -119,23 +121,20 @@ void score(const Contender& contender, const Matching& matching, const std::vect
     count_confusion(contender.scored, regardless, evaluation.classes.size(), result);
     measure_errors(contender.scored, matching, result);
     find_worst_mistakes(contender.scored, matching, evaluation.classes, result);
-    for (const Slicer& slicer : slicers)
-        result.slices.push_back(score_slice(slicer, contender.scored, matching, threshold));
+    result.slices.resize(slicers.size());
+    for_each_index(slicers.size(), [&](std::size_t i) {
+        result.slices[i] = score_slice(slicers[i], contender.scored, matching, threshold);
+    });
 }
 
-}  // namespace
-
-Evaluation evaluate(const Dataset& dataset, const EvalOptions& options) {
-    check(options);
+Evaluation evaluate_all(const Dataset& dataset, const std::vector<Submission>& submissions,
+                        const EvalOptions& options) {
     Evaluation evaluation{
         .rule = options.rule, .wanted_precision = options.wanted_precision, .classes = dataset.classes};
     const Trial trial = plan_trial(dataset, options, evaluation);
     std::vector<Contender> contenders = run_models(trial, options);
-    for (std::size_t i = 0; i < options.detections.size(); ++i) {
-        contenders.push_back(load_detections(trial, options.detections[i],
-                                             options.val_detections.empty() ? "" : options.val_detections[i],
-                                             evaluation.notes));
-    }
+    for (const Submission& submission : submissions)
+        contenders.push_back(load_detections(trial, submission, evaluation.notes));
     shorten_names(contenders);
     for (Contender& contender : contenders)
         match_classes(contender, dataset, options.rule.any_class, evaluation.classes, evaluation.notes);
@@ -166,6 +165,22 @@ Evaluation evaluate(const Dataset& dataset, const EvalOptions& options) {
         evaluation.results.push_back(std::move(result));
     }
     return evaluation;
+}
+
+}  // namespace
+
+Evaluation evaluate(const Dataset& dataset, const EvalOptions& options) {
+    check(options);
+    return evaluate_all(dataset, read_submissions(options), options);
+}
+
+Evaluation evaluate(const std::function<Dataset()>& read_set, const EvalOptions& options) {
+    check(options);
+    std::future<std::vector<Submission>> submissions =
+        std::async(cv::getNumThreads() > 1 ? std::launch::async : std::launch::deferred, read_submissions,
+                   std::cref(options));
+    const Dataset dataset = read_set();
+    return evaluate_all(dataset, submissions.get(), options);
 }
 
 }  // namespace circledet

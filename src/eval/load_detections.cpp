@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "data/formats/detections.hpp"
 #include "data/image.hpp"
 #include "data/photo_finder.hpp"
 #include "data/text.hpp"
@@ -95,10 +94,23 @@ Sample to_sample(const Photo* photo, const Found& found, std::unordered_map<std:
 
 }  // namespace
 
-Contender load_detections(const Trial& trial, const std::filesystem::path& file,
-                          const std::filesystem::path& val_file, std::vector<std::string>& notes) {
-    const DetectionFile detections = read_detections(file);
-    Contender contender{.name = file.string(), .numbered_classes = detections.coco};
+std::vector<Submission> read_submissions(const EvalOptions& options) {
+    std::vector<Submission> submissions;
+    for (std::size_t i = 0; i < options.detections.size(); ++i) {
+        Submission& each =
+            submissions.emplace_back(options.detections[i].string(), read_detections(options.detections[i]));
+        if (options.val_detections.empty()) continue;
+        each.val_name = options.val_detections[i].string();
+        each.val = read_detections(each.val_name);
+        if (each.val.coco != each.scored.coco)
+            throw Error(each.val_name + ": expected the same format as " + each.name);
+    }
+    return submissions;
+}
+
+Contender load_detections(const Trial& trial, const Submission& submission, std::vector<std::string>& notes) {
+    const auto& [name, detections, val_name, val] = submission;
+    Contender contender{.name = name, .numbered_classes = detections.coco};
     std::unordered_map<std::string, int> class_ids;
     const Found found = pair_with_photos(detections, contender.name, *trial.dataset, trial.scored, notes);
     const auto covered = [](const std::vector<const Photo*>& photos, const Found& entries) {
@@ -116,12 +128,8 @@ Contender load_detections(const Trial& trial, const std::filesystem::path& file,
     for (const Photo* photo : trial.scored)
         contender.scored.push_back(to_sample(photo, found, class_ids, contender));
 
-    const DetectionFile val = val_file.empty() ? DetectionFile{} : read_detections(val_file);
-    if (!val_file.empty() && val.coco != detections.coco)
-        throw Error(val_file.string() + ": expected the same format as " + contender.name);
     const Found val_found =
-        val_file.empty() ? found
-                         : pair_with_photos(val, val_file.string(), *trial.dataset, trial.tuning, notes);
+        val_name.empty() ? found : pair_with_photos(val, val_name, *trial.dataset, trial.tuning, notes);
     if (covered(trial.tuning, val_found) == 0) return contender;
     for (const Photo* photo : trial.tuning) {
         if (detections.coco || val_found.contains(photo))

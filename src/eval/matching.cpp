@@ -4,8 +4,10 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <span>
 
 #include "data/image.hpp"
+#include "data/parallel.hpp"
 
 namespace circledet {
 namespace {
@@ -82,33 +84,39 @@ void judge(Verdict& verdict, const std::vector<Candidate>& candidates, const Pho
     }
 }
 
+void judge_photo(const Sample& sample, const MatchRule& rule, std::span<Verdict> verdicts) {
+    std::ranges::stable_sort(verdicts, std::greater{}, &Verdict::score);
+    const Targets targets(*sample.photo, rule);
+    std::vector<std::bitset<iou_levels>> taken(sample.photo->labels.size());
+    std::vector<Candidate> candidates;
+    for (Verdict& verdict : verdicts) {
+        targets.find(sample.predictions[verdict.prediction], candidates);
+        judge(verdict, candidates, *sample.photo, rule.min_iou, taken);
+    }
+}
+
 }  // namespace
 
 Matching match(const std::vector<Sample>& samples, int classes, const MatchRule& rule) {
     Matching matching{.objects = std::vector<int>(rule.any_class ? 1 : classes)};
     std::vector<Verdict>& verdicts = matching.verdicts;
-    std::vector<Candidate> candidates;
+    std::vector<std::size_t> firsts;
     for (int s = 0; s < std::ssize(samples); ++s) {
         const auto& [photo, predictions] = samples[s];
         for (const Label& label : photo->labels) {
             matching.objects.at(rule.any_class ? 0 : label.class_id) += is_required(label) ? 1 : 0;
         }
-        const auto first = std::ssize(verdicts);
+        firsts.push_back(verdicts.size());
         for (int p = 0; p < std::ssize(predictions); ++p) {
             verdicts.push_back({.score = predictions[p].score,
                                 .sample = s,
                                 .prediction = p,
                                 .class_id = rule.any_class ? 0 : predictions[p].class_id});
         }
-        const std::ranges::subrange own(verdicts.begin() + first, verdicts.end());
-        std::ranges::stable_sort(own, std::greater{}, &Verdict::score);
-        const Targets targets(*photo, rule);
-        std::vector<std::bitset<iou_levels>> taken(photo->labels.size());
-        for (Verdict& verdict : own) {
-            targets.find(predictions[verdict.prediction], candidates);
-            judge(verdict, candidates, *photo, rule.min_iou, taken);
-        }
     }
+    for_each_index(samples.size(), [&](std::size_t s) {
+        judge_photo(samples[s], rule, std::span(verdicts).subspan(firsts[s], samples[s].predictions.size()));
+    });
     std::ranges::stable_sort(verdicts, std::greater{}, &Verdict::score);
     return matching;
 }

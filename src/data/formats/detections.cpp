@@ -10,7 +10,6 @@
 #include "data/files.hpp"
 #include "data/formats/formats.hpp"
 #include "data/formats/json_attributes.hpp"
-#include "data/parallel.hpp"
 #include "data/text.hpp"
 
 namespace circledet {
@@ -59,20 +58,12 @@ RawDetections read_line(const std::string& line) {
 }
 
 DetectionFile read_lines(const std::string& text) {
-    const std::vector<std::string> lines = lines_of(text);
-    std::vector<RawDetections> photos(lines.size());
-    std::vector<std::string> errors(lines.size());
-    for_each_index(lines.size(), [&](std::size_t i) {
-        try {
-            if (!lines[i].empty()) photos[i] = read_line(lines[i]);
-        } catch (const std::exception& error) {
-            errors[i] = error.what();
-        }
-    });
     DetectionFile file;
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-        if (!errors[i].empty()) throw Error(fmt::format("line {}: {}", i + 1, errors[i]));
-        if (!lines[i].empty()) file.photos.push_back(std::move(photos[i]));
+    std::size_t number = 0;
+    for (const std::string& line : lines_of(text)) {
+        ++number;
+        if (!line.empty())
+            file.photos.push_back(about(fmt::format("line {}", number), [&] { return read_line(line); }));
     }
     return file;
 }
