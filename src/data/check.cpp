@@ -1,7 +1,9 @@
 #include "data/check.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -65,6 +67,19 @@ void check_roundness(const Dataset& dataset, std::vector<Problem>& problems) {
     }
 }
 
+/// A detector gives one result for each object, so the second label is a certain miss.
+void check_repeats(const Dataset& dataset, std::vector<Problem>& problems) {
+    for (const Photo& photo : dataset.photos) {
+        std::set<std::array<double, 3>> circles;
+        for (const Label& label : photo.labels)
+            circles.insert({label.circle.x, label.circle.y, label.circle.radius});
+        if (const std::size_t repeats = photo.labels.size() - circles.size(); repeats > 0) {
+            problems.push_back(
+                {"repeated_shape", photo.file, counted(repeats, "label") + " in the very place of another"});
+        }
+    }
+}
+
 void check_leaks(const Dataset& dataset, std::vector<Problem>& problems) {
     const Kinship kinship = find_related(dataset.photos);
     problems.insert(problems.end(), kinship.broken.begin(), kinship.broken.end());
@@ -108,6 +123,7 @@ SetReport check_dataset(const Dataset& dataset) {
              "the labels hold no objects; CVAT drops ellipses from its YOLO and Pascal VOC exports"});
     }
     check_roundness(dataset, report.problems);
+    check_repeats(dataset, report.problems);
     check_leaks(dataset, report.problems);
     return report;
 }

@@ -65,6 +65,14 @@ TEST_F(DataCommand, CheckSeesPhotosThatAnExportStretched) {
     EXPECT_EQ(count(check("set"), "stretched"), 1);
 }
 
+TEST_F(DataCommand, CheckSeesAnObjectThatIsLabelledTwice) {
+    write_image("set/a.jpg", draw_discs({100, 100}, {}));
+    write_file("set/a.txt", "0 0.3 0.3 0.1 0.1\n0 0.6 0.3 0.1 0.1\n");
+    EXPECT_EQ(count(check("set"), "repeated_shape"), 0);
+    write_file("set/a.txt", "0 0.3 0.3 0.1 0.1\n0 0.6 0.3 0.1 0.1\n1 0.3 0.3 0.1 0.1\n");
+    EXPECT_EQ(count(check("set"), "repeated_shape"), 1);
+}
+
 TEST_F(DataCommand, TilesOverlapCarryTheirLabelsAndStayTogether) {
     std::string csv = "image,x,y,radius\n";
     for (int i = 0; i < 4; ++i) {
