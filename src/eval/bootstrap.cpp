@@ -83,13 +83,8 @@ void add_class(const ClassRecord& record, const std::vector<Lanes>& weights, Tot
     }
 }
 
-Interval interval(const std::vector<double>& values) {
-    return {quantile(values, 0.025), quantile(values, 0.975)};
-}
-
-}  // namespace
-
-Resampled resample(const std::vector<Sample>& samples, const Matching& matching, double threshold) {
+std::vector<ClassRecord> records_of(const std::vector<Sample>& samples, const Matching& matching,
+                                    double threshold) {
     std::vector<ClassRecord> classes(matching.objects.size());
     for (const Verdict& verdict : matching.verdicts) {
         if (verdict.ignored[0]) continue;
@@ -108,6 +103,17 @@ Resampled resample(const std::vector<Sample>& samples, const Matching& matching,
             if (is_required(label)) ++classes[classes.size() == 1 ? 0 : label.class_id].by_sample[s].objects;
         }
     }
+    return classes;
+}
+
+Interval interval(const std::vector<double>& values) {
+    return {quantile(values, 0.025), quantile(values, 0.975)};
+}
+
+}  // namespace
+
+Resampled resample(const std::vector<Sample>& samples, const Matching& matching, double threshold) {
+    const std::vector<ClassRecord> classes = records_of(samples, matching, threshold);
     const std::vector<double> zeros(std::size_t{lanes} * blocks);
     Resampled figures{zeros, zeros, zeros, zeros};
     for_each_index(blocks, [&](std::size_t block) {

@@ -10,7 +10,7 @@ std::string to_json_line(const ImageResult& result) {
     OrderedJson detections = OrderedJson::array();
     for (const Finding& finding : result.findings) {
         const Detection& detection = finding.detection;
-        const std::optional<Sphere>& sphere = finding.sphere;
+        const Sphere* sphere = finding.sphere ? &*finding.sphere : nullptr;
         OrderedJson item{{"x", rounded(detection.circle.x, 2)},
                          {"y", rounded(detection.circle.y, 2)},
                          {"radius", rounded(detection.circle.radius, 2)},
@@ -18,10 +18,10 @@ std::string to_json_line(const ImageResult& result) {
                          {"class", finding.class_name}};
         if (finding.id) item["id"] = *finding.id;
         if (result.has_depth) item["position_mm"] = item["diameter_mm"] = nullptr;
-        if (sphere) {
-            for (const double coordinate : sphere->position_mm)
-                item["position_mm"].push_back(rounded(coordinate, 1));
-            item["diameter_mm"] = rounded(sphere->diameter_mm, 1);
+        if (sphere != nullptr) {
+            const auto& [position, diameter] = *sphere;
+            item["position_mm"] = {rounded(position[0], 1), rounded(position[1], 1), rounded(position[2], 1)};
+            item["diameter_mm"] = rounded(diameter, 1);
         }
         detections.push_back(std::move(item));
     }

@@ -81,22 +81,22 @@ void ResultTables::add(const ImageResult& result) {
             &folders_.try_emplace(folder.empty() ? "." : folder, classes_.size()).first->second);
     for (const Finding& finding : result.findings) {
         const Detection& detection = finding.detection;
-        const std::optional<Sphere>& sphere = finding.sphere;
+        const Sphere* sphere = finding.sphere ? &*finding.sphere : nullptr;
         const Circle& circle = detection.circle;
         fruit_ << fmt::format("{},{},{},{},{},{}", csv_text(result.image), rounded(circle.x, 2),
                               rounded(circle.y, 2), rounded(circle.radius, 2), csv_text(finding.class_name),
                               rounded(detection.score, 4));
         if (video_) fruit_ << (result.frame ? fmt::format(",{},{:.3f}", *result.frame, result.time) : ",,");
         if (track_) fruit_ << fmt::format(",{}", finding.id.value_or(0));
-        if (sphere) {
+        if (sphere != nullptr) {
             const auto& [x, y, z] = sphere->position_mm;
             fruit_ << fmt::format(",{:.1f},{:.1f},{:.1f},{:.1f}", x, y, z, sphere->diameter_mm);
         }
-        fruit_ << (depth_ && !sphere ? ",,,,\n" : "\n");
+        fruit_ << (depth_ && sphere == nullptr ? ",,,,\n" : "\n");
         for (std::vector<Tally>* by_class : tallies) {
             Tally& tally = by_class->at(detection.class_id);
             tally.pixels.add(2 * circle.radius);
-            if (sphere) tally.millimetres.add(sphere->diameter_mm);
+            if (sphere != nullptr) tally.millimetres.add(sphere->diameter_mm);
         }
     }
     write_counts(result.frame ? "frame" : "photo",

@@ -1,10 +1,15 @@
 #include "train/starting_point.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
 
 #include <fmt/format.h>
 
 #include "data/files.hpp"
+#include "data/random.hpp"
+#include "data/statistics.hpp"
 #include "network/architecture.hpp"
 #include "network/safetensors.hpp"
 #include "train/training_set.hpp"
@@ -27,6 +32,23 @@ std::optional<Model> stored_model(const TrainOptions& options, const Config& con
                     file.string(), network.backbone));
 }
 
+/// New classes start with equal kernels, and what tells two classes apart reaches the layers below only
+/// through the difference of theirs. Left equal, even red and green are not told apart for thousands of
+/// steps.
+void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed) {
+    if (model.info.class_count() == 1) return;
+    Tensor& kernel = model.weights.at(std::ranges::find_if(model.network, &Layer::head)->name + ".weight");
+    const std::size_t width = kernel.values.size() / kernel.shape[0];
+    Random random({seed});
+    for (int c = 0; c < model.info.class_count(); ++c) {
+        if (std::ranges::find(known, model.info.classes[c]) != known.end()) continue;
+        const std::span row = std::span(kernel.values).subspan(c * width, width);
+        const double reach =
+            4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
+        for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
+    }
+}
+
 }  // namespace
 
 Config requested_config(const TrainOptions& options) {
@@ -43,7 +65,9 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
     if (std::optional<Model> stored = stored_model(options, config)) {
         model = std::move(*stored);
         config.network = parse_config(model.config).network;
+        const std::vector<std::string> known = model.info.classes;
         change_classes(model, classes);
+        set_new_classes_apart(model, known, config.seed);
         start.description = options.from.empty() ? "the shipped model" : options.from;
     } else {
         const int count = static_cast<int>(classes.size());

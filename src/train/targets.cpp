@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <span>
 
 #include <opencv2/core.hpp>
 
@@ -75,6 +76,14 @@ struct Region {
     }
 };
 
+/// The background weights of a cell that an object eases: in the paper its own class's. With dense targets it
+/// eases all, or its many cells would outweigh it in every other class, and rare classes would never score.
+std::span<float> eased_negatives(cv::Point cell, const Peak& peak, const Encoding& encoding,
+                                 Targets& targets) {
+    const std::span all(targets.negative.ptr<float>(cell.y, cell.x), targets.negative.channels());
+    return encoding.relative ? all : all.subspan(peak.class_id, 1);
+}
+
 void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& loss, cv::Mat1d& claimed,
                Targets& targets) {
     // With dense targets all cells near the peak are positive, and more regress the object, as in TTFNet.
@@ -90,8 +99,9 @@ void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& los
     for (cv::Point cell = area.tl(); cell.y < area.br().y; ++cell.y) {
         for (cell.x = area.x; cell.x < area.br().x; ++cell.x) {
             const double value = std::exp(-(cell - peak.cell).ddot(cell - peak.cell) / (2 * sigma * sigma));
-            float& negative = targets.negative.ptr<float>(cell.y, cell.x)[peak.class_id];
-            negative = std::min(negative, static_cast<float>(std::pow(1 - value, loss.focal_beta)));
+            const auto spared = static_cast<float>(std::pow(1 - value, loss.focal_beta));
+            for (float& negative : eased_negatives(cell, peak, encoding, targets))
+                negative = std::min(negative, spared);
             if (value >= positive_from) positive.add(cell, value);
             if (value < regress_from || value < claimed(cell)) continue;
             claimed(cell) = value;
@@ -102,6 +112,11 @@ void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& los
     for (const auto& [cell, value] : positive.cells) {
         float& share = targets.positive.ptr<float>(cell.y, cell.x)[peak.class_id];
         share = std::max(share, static_cast<float>(weight * value / positive.total));
+        // It counts as much against each other class as for its own.
+        const std::span<float> negatives = eased_negatives(cell, peak, encoding, targets);
+        for (int other = 0; encoding.relative && other < std::ssize(negatives); ++other) {
+            if (other != peak.class_id) negatives[other] = std::max(negatives[other], share);
+        }
     }
     for (const auto& [cell, value] : regressing.cells) {
         set_regression(peak, cell, weight * value / regressing.total, encoding, loss, targets);

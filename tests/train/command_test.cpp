@@ -108,6 +108,12 @@ TEST_F(TrainCommand, StartsFromTheShippedModelUnlessAnotherNetworkIsAskedFor) {
     EXPECT_THAT(run("--epochs 1 --config tomatodet --out c").err, HasSubstr("another network"));
 }
 
+TEST_F(TrainCommand, SoonTellsNewClassesApartThatTheShippedModelTookForOne) {
+    ASSERT_EQ(shell("circledet-data scenes --count 40 --width 192 --height 192 --out scenes").status, 0);
+    // Never naming one of ripe and unripe scores under 50.
+    EXPECT_GT(ap50(shell("circledet-train --data scenes --set augment.crop=96 --epochs 20 --out run")), 65);
+}
+
 TEST_F(TrainCommand, LearnsSetsOfAnySmallSize) {
     for (const int count : {1, 5, 16, 17}) {
         fs::remove_all("set");

@@ -72,6 +72,20 @@ TEST(Targets, SliversAndCrowdsAreNeitherObjectNorBackground) {
     EXPECT_EQ(targets.negative.at<float>(2, 20), 1);
 }
 
+TEST(Targets, WeighAnObjectAsMuchAgainstAnotherClassAsForItsOwn) {
+    const Config config = load_config("nano");
+    const auto maps = [](int channels) { return cv::Mat(cv::Mat::zeros(32, 32, CV_32FC(channels))); };
+    Targets targets{maps(2), maps(2), maps(3), maps(3)};
+    const Label label = disc(66, 66, 16);
+    draw_targets({{label.circle, label.box, frame_of(128, 128), 0, false}}, config.network.encoding(),
+                 config.loss, targets);
+    const auto at = [](const cv::Mat& map, int x) { return map.at<cv::Vec2f>(16, x); };
+    EXPECT_GT(at(targets.positive, 16)[0], 0.1);
+    EXPECT_EQ(at(targets.negative, 16), cv::Vec2f(0, at(targets.positive, 16)[0]));
+    EXPECT_THAT(at(targets.negative, 18)[1], AllOf(::testing::Lt(0.5), at(targets.negative, 18)[0]));
+    EXPECT_EQ(cv::sum(targets.positive)[1], 0);
+}
+
 TEST(Targets, HaveNoCapOnTheNumberOfObjects) {
     std::vector<Label> discs;
     for (int row = 0; row < 20; ++row) {
