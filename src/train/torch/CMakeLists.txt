@@ -7,4 +7,5 @@ add_library(circledet_torch OBJECT cpu_kernels.cpp forward.cpp learner.cpp loops
 circledet_compile(circledet_torch)
 set_target_properties(circledet_torch PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(circledet_torch PRIVATE ${TORCH_LIBRARIES} OpenMP::OpenMP_CXX)
-set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=fast")
+# Unoptimised, these loops would make a debug build too slow to train with.
+set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
