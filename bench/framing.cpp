@@ -13,6 +13,7 @@
 #include "circledet/detector.hpp"
 #include "circledet/image.hpp"
 #include "data/statistics.hpp"
+#include "detect/model_info.hpp"
 
 namespace circledet {
 namespace {
@@ -32,7 +33,7 @@ bool found_at(const Detector& detector, const cv::Mat& photo, const Circle& frui
     const cv::Matx23d warp(enlarge, 0, corner - scale * fruit.x, 0, enlarge, corner - scale * fruit.y);
     cv::Mat view;
     cv::warpAffine(shrunk, view, warp, {side, side}, cv::INTER_LINEAR, cv::BORDER_CONSTANT,
-                   cv::Scalar::all(114));
+                   cv::Scalar::all(pad_value));
     return std::ranges::any_of(detector.detect(view, {.size = side}), [&](const Detection& detection) {
         return circle_iou(detection.circle, {side / 2.0, side / 2.0, diameter / 2.0}) >= 0.5;
     });

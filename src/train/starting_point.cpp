@@ -33,8 +33,7 @@ std::optional<Model> stored_model(const TrainOptions& options, const Config& con
 }
 
 /// New classes start with equal kernels, and what tells two classes apart reaches the layers below only
-/// through the difference of theirs. Left equal, even red and green are not told apart for thousands of
-/// steps.
+/// through the difference of theirs. Left equal, even red and green are not told apart in a short run.
 void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed) {
     if (model.info.class_count() == 1) return;
     Tensor& kernel = model.weights.at(std::ranges::find_if(model.network, &Layer::head)->name + ".weight");

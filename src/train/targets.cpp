@@ -112,9 +112,10 @@ void draw_peak(const Peak& peak, const Encoding& encoding, const LossConfig& los
     for (const auto& [cell, value] : positive.cells) {
         float& share = targets.positive.ptr<float>(cell.y, cell.x)[peak.class_id];
         share = std::max(share, static_cast<float>(weight * value / positive.total));
+        if (!encoding.relative) continue;
         // It counts as much against each other class as for its own.
-        const std::span<float> negatives = eased_negatives(cell, peak, encoding, targets);
-        for (int other = 0; encoding.relative && other < std::ssize(negatives); ++other) {
+        auto* negatives = targets.negative.ptr<float>(cell.y, cell.x);
+        for (int other = 0; other < targets.negative.channels(); ++other) {
             if (other != peak.class_id) negatives[other] = std::max(negatives[other], share);
         }
     }
