@@ -97,7 +97,8 @@ Action define(CLI::App& app) {
     app.add_option("--out", options.out, "The run's folder; the best model is RUN/model.onnx")
         ->type_name("RUN")
         ->required();
-    app.add_option("--config", options.config, "nano (default), mobile, small, tomatodet, or a JSON file")
+    app.add_option("--config", options.config,
+                   "fine-tune (default; nano for a new network), mobile, small, tomatodet, or a JSON file")
         ->type_name("NAME|FILE");
     app.add_option("--set", options.settings, "Change a key of the config, as in schedule.batch=8")
         ->type_name("KEY=VALUE");

@@ -52,7 +52,7 @@ struct TrainProgress {
 
 struct TrainOptions {
     std::filesystem::path out;  ///< The run's folder.
-    /// The name of an installed config, or a JSON file. By default nano.
+    /// The name of an installed config, or a JSON file. By default fine-tune, or nano for a new network.
     std::string config;
     /// Changes to the config, such as "schedule.batch=8".
     std::vector<std::string> settings;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <span>
@@ -40,13 +41,22 @@ struct View {
     [[nodiscard]] cv::Point2d map(double x, double y) const { return linear * cv::Point2d(x, y) + shift; }
 };
 
+/// Each class of the photo is as likely as another, so that rare ones are seen often enough to be learned.
+Circle pick_object(const std::vector<Label>& labels, Random& random) {
+    std::map<int, std::vector<Circle>> by_class;
+    for (const Label& label : labels) by_class[label.class_id].push_back(label.circle);
+    const std::vector<Circle>& circles =
+        std::next(by_class.begin(), static_cast<std::ptrdiff_t>(random.index(by_class.size())))->second;
+    return circles[random.index(circles.size())];
+}
+
 View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canvas,
                  const AugmentConfig& config, Random& random) {
     const double scale = random.log_uniform(config.scale[0], config.scale[1]);
     const cv::Point2d reach(canvas.width / (2 * scale), canvas.height / (2 * scale));
     cv::Point2d centre(random.uniform(0, photo.width), random.uniform(0, photo.height));
     if (!labels.empty() && random.chance(config.near_object)) {
-        const Circle& near = labels[random.index(labels.size())].circle;
+        const Circle near = pick_object(labels, random);
         centre = {near.x + reach.x * random.uniform(-0.8, 0.8), near.y + reach.y * random.uniform(-0.8, 0.8)};
     }
     // Mostly inside the photo, with a little padding now and then, as detection has.
@@ -62,6 +72,21 @@ View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canv
     const cv::Matx22d linear = scale * cv::Matx22d(mirror * std::cos(angle), -std::sin(angle),
                                                    mirror * std::sin(angle), std::cos(angle));
     return {linear, cv::Point2d(canvas.width / 2.0, canvas.height / 2.0) - linear * centre, scale};
+}
+
+/// warpAffine does not average, and would make distant fruit jagged as no camera does. So a photo is first
+/// halved until it has to shrink by less than half.
+void warp(cv::Mat image, View view, cv::Mat& canvas) {
+    for (; view.scale < 0.5 && std::min(image.rows, image.cols) > 1; view.scale *= 2) {
+        cv::resize(image, image, {}, 0.5, 0.5, cv::INTER_AREA);
+        view.linear *= 2.0;
+    }
+    // OpenCV counts from the centre of the first pixel.
+    const cv::Point2d shift = view.map(0.5, 0.5) - cv::Point2d(0.5, 0.5);
+    const cv::Matx23d matrix(view.linear(0, 0), view.linear(0, 1), shift.x, view.linear(1, 0),
+                             view.linear(1, 1), shift.y);
+    cv::warpAffine(image, canvas, matrix, canvas.size(), cv::INTER_LINEAR, cv::BORDER_CONSTANT,
+                   cv::Scalar::all(pad_value));
 }
 
 /// Turns red towards the pale green of unripe fruit, and leaves all else as it is.
@@ -122,12 +147,7 @@ std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label
                                    cv::Point origin) {
     const AugmentConfig chosen = pick_combination(config, random);
     View view = choose_view(image.size(), labels, canvas.size(), chosen, random);
-    // OpenCV counts from the centre of the first pixel.
-    const cv::Point2d shift = view.map(0.5, 0.5) - cv::Point2d(0.5, 0.5);
-    const cv::Matx23d warp(view.linear(0, 0), view.linear(0, 1), shift.x, view.linear(1, 0),
-                           view.linear(1, 1), shift.y);
-    cv::warpAffine(image, canvas, warp, canvas.size(), cv::INTER_LINEAR, cv::BORDER_CONSTANT,
-                   cv::Scalar::all(pad_value));
+    warp(image, view, canvas);
 
     const Box shown = shown_part(view, image.size(), canvas.size());
     const cv::Rect painted(cv::Point(cvRound(shown.x0), cvRound(shown.y0)),

@@ -27,10 +27,15 @@ std::vector<std::size_t> photos_for(std::uint64_t first, int count, std::size_t 
     return chosen;
 }
 
-/// The parts of a crop that each show a photo: the whole, two for a mosaic, or four for a wide view. That one
-/// also shrinks the photos, since close-ups lack the fine clutter of distant foliage.
-/// In a close-up, the photo's largest object about fills the crop.
-std::vector<cv::Rect> lay_out(AugmentConfig& augment, const std::vector<Label>& labels, Random& random) {
+struct Layout {
+    std::vector<cv::Rect> parts;  ///< Each shows a photo.
+    bool reframed = false;        ///< Far outside the usual range of scales.
+};
+
+/// A crop shows one photo, two for a mosaic, or four for a wide view. That one also shrinks the photos, since
+/// close-ups lack the fine clutter of distant foliage. In a close-up, the photo's largest object about fills
+/// the crop.
+Layout lay_out(AugmentConfig& augment, const std::vector<Label>& labels, Random& random) {
     const int side = augment.crop;
     if (augment.close_up > 0 && !labels.empty() && random.chance(augment.close_up)) {
         constexpr double sharp_enough = 5;
@@ -39,17 +44,21 @@ std::vector<cv::Rect> lay_out(AugmentConfig& augment, const std::vector<Label>& 
         const double filling = std::min(side / (2 * largest.circle.radius), sharp_enough);
         augment.scale = {0.65 * filling, 1.3 * filling};
         augment.near_object = 1;
-        return {{0, 0, side, side}};
+        return {.parts = {{0, 0, side, side}}, .reframed = true};
     }
     if (random.chance(augment.wide_view)) {
-        augment.scale = {0.18, 0.45};
+        augment.scale = augment.wide_scale;
         const int half = side / 2;
-        return {{0, 0, half, half}, {half, 0, half, half}, {0, half, half, half}, {half, half, half, half}};
+        return {.parts = {{0, 0, half, half},
+                          {half, 0, half, half},
+                          {0, half, half, half},
+                          {half, half, half, half}},
+                .reframed = true};
     }
-    if (!random.chance(augment.mosaic)) return {{0, 0, side, side}};
+    if (!random.chance(augment.mosaic)) return {.parts = {{0, 0, side, side}}};
     const int cut = cvRound(side * random.uniform(0.35, 0.65));
-    if (random.chance(0.5)) return {{0, 0, cut, side}, {cut, 0, side - cut, side}};
-    return {{0, 0, side, cut}, {0, cut, side, side - cut}};
+    if (random.chance(0.5)) return {.parts = {{0, 0, cut, side}, {cut, 0, side - cut, side}}};
+    return {.parts = {{0, 0, side, cut}, {0, cut, side, side - cut}}};
 }
 
 }  // namespace
@@ -79,7 +88,8 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
         std::vector<CropObject> objects;
         std::size_t photo = chosen[i];
         AugmentConfig augment = config.augment;
-        for (const cv::Rect& part : lay_out(augment, photos.photo(photo).labels, random)) {
+        const Layout layout = lay_out(augment, photos.photo(photo).labels, random);
+        for (const cv::Rect& part : layout.parts) {
             const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random,
                                          crop(part), part.tl());
             objects.insert(objects.end(), seen.begin(), seen.end());
@@ -92,6 +102,8 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
         Targets targets{view(batch.positive, batch.classes), view(batch.negative, batch.classes),
                         view(batch.values, maps), view(batch.weights, maps)};
         draw_targets(std::move(objects), info.encoding, config.loss, targets);
+        // The network is less sure of very small and very large objects, yet one threshold serves all sizes.
+        if (layout.reframed) targets.negative *= config.loss.reframed_background;
     });
     return batch;
 }

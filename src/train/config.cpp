@@ -15,13 +15,14 @@
 namespace circledet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkConfig, backbone, attention, head, targets)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, focal_alpha,
-                                   focal_beta, offset_weight, size_weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, close_up, scale,
-                                   rotation, translation, flip, brightness, saturation, tint, unripen,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, reframed_background,
+                                   focal_alpha, focal_beta, offset_weight, size_weight, class_weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, wide_scale, close_up,
+                                   scale, rotation, translation, flip, brightness, saturation, tint, unripen,
                                    grey_world, blur, blur_sigma, noise, noise_sigma, combine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleConfig, minutes, epochs, batch, learning_rate, weight_decay,
-                                   warmup, drop_epochs, averaging, backbone_rate, frozen_stages, bf16)
+                                   warmup, drop_epochs, averaging, backbone_rate, frozen_stages, keep_last,
+                                   bf16)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Config, network, size, seed, loss, augment, schedule)
 
 namespace {
@@ -80,16 +81,16 @@ void check_ranges(const Json& config) {
         }
     };
     if (config.at("size") != 0) within("", {"size"}, min_working_size, max_working_size);
-    within("loss", {"sigma", "core"}, 0.01, 1);
+    within("loss", {"sigma", "core", "reframed_background"}, 0.01, 1);
     within("loss", {"size_emphasis"}, 0, 2);
     within("loss", {"focal_alpha", "focal_beta"}, 1, 10);
-    within("loss", {"offset_weight", "size_weight", "min_diameter"}, 0, 100);
-    within("augment", {"crop"}, 64, 2048);
+    within("loss", {"offset_weight", "size_weight", "class_weight", "min_diameter"}, 0, 100);
+    if (config.at("augment").at("crop") != 0) within("augment", {"crop"}, 64, 2048);
     within("augment",
            {"near_object", "mosaic", "wide_view", "close_up", "translation", "flip", "tint", "unripen",
             "grey_world", "blur", "noise", "noise_sigma"},
            0, 1);
-    within("augment", {"scale", "blur_sigma"}, 0.05, 20);
+    within("augment", {"scale", "wide_scale", "blur_sigma"}, 0.05, 20);
     within("augment", {"brightness", "saturation", "combine"}, 0, 6);
     within("augment", {"rotation"}, 0, 180);
     within("schedule", {"minutes", "epochs", "drop_epochs"}, 0, 1e6);

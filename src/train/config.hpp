@@ -29,10 +29,12 @@ struct LossConfig {
     double sigma = 0;
     double core = 1;
     double size_emphasis = 0;
+    double reframed_background = 1;
     double focal_alpha = 0;
     double focal_beta = 0;
     double offset_weight = 0;
     double size_weight = 0;
+    double class_weight = 0;
 };
 
 struct AugmentConfig {
@@ -40,6 +42,7 @@ struct AugmentConfig {
     double near_object = 0;
     double mosaic = 0;
     double wide_view = 0;
+    Range wide_scale{1, 1};
     double close_up = 0;
     Range scale{1, 1};
     double rotation = 0;
@@ -68,6 +71,7 @@ struct ScheduleConfig {
     double averaging = 0;
     double backbone_rate = 0;
     int frozen_stages = 0;
+    bool keep_last = false;
     bool bf16 = false;
 };
 

@@ -48,11 +48,17 @@ void set_new_classes_apart(Model& model, const std::vector<std::string>& known, 
     }
 }
 
+std::string config_name(const TrainOptions& options) {
+    if (!options.config.empty()) return options.config;
+    const bool new_network =
+        options.from.empty() && (!options.backbone.empty() || names_network("", options.settings));
+    return new_network || options.from == "scratch" ? "nano" : "fine-tune";
+}
+
 }  // namespace
 
 Config requested_config(const TrainOptions& options) {
-    Config config =
-        with_settings(load_config(options.config.empty() ? "nano" : options.config), options.settings);
+    Config config = with_settings(load_config(config_name(options)), options.settings);
     set_budget(config.schedule, options.epochs, options.minutes);
     return config;
 }
@@ -85,6 +91,7 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
         }
     }
     if (config.size == 0) config.size = choose_working_size(photos);
+    if (config.augment.crop == 0) config.augment.crop = choose_crop(photos, config.size);
     config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
     model.info.working_size = config.size;
     model.config = to_text(config);

@@ -39,8 +39,10 @@ std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>
 /// A checkpoint, with the budget that the options now give. Anything else that they change is refused.
 Checkpoint resumed(const RunFolder& folder, const TrainOptions& options) {
     Checkpoint checkpoint = folder.read_checkpoint();
-    if ((!options.config.empty() || !options.settings.empty()) &&
-        without_budget(requested_config(options)) != to_text(parse_config(checkpoint.state.requested))) {
+    const Config first = parse_config(checkpoint.state.requested);
+    const Config now =
+        with_settings(options.config.empty() ? first : load_config(options.config), options.settings);
+    if (without_budget(now) != to_text(first)) {
         throw Error(
             options.out.string() +
             ": the run began with another config; to resume it, leave the settings out or repeat them");

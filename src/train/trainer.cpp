@@ -29,6 +29,7 @@ double fitness(const Validation& validation) {
 
 LearnerOptions learner_options(const Config& config, const TrainOptions& options) {
     return {.focal_alpha = config.loss.focal_alpha,
+            .class_weight = config.network.encoding().relative ? config.loss.class_weight : 0,
             .weight_decay = config.schedule.weight_decay,
             .averaging = config.schedule.averaging,
             .backbone_rate = config.schedule.backbone_rate,
@@ -161,7 +162,8 @@ private:
         const bool due = state_.done >= 1 || std::floor(state_.done * validations) >
                                                  std::floor(state_.validated_at * validations);
         if (due && writes()) {
-            std::tie(record.validation, record.best) = publish(state_.best());
+            std::tie(record.validation, record.best) =
+                publish(config_.schedule.keep_last ? std::nullopt : state_.best());
             state_.validated_at = state_.done;
         }
         state_.log.push_back(record);

@@ -34,6 +34,26 @@ bool has_objects(const Photo& photo) {
         "dropped them: export as \"CVAT for images\" instead. circledet-data check lists what was left out");
 }
 
+/// The objects' diameters, as shares of their photos' longer sides, and those sides.
+struct Sizes {
+    std::vector<double> all;
+    std::map<int, std::vector<double>> by_class;
+    std::vector<double> sides;
+};
+
+Sizes measure(const std::vector<Photo>& photos) {
+    Sizes sizes;
+    for (const Photo& photo : photos) {
+        sizes.sides.push_back(std::max(photo.width, photo.height));
+        for (const Label& label : photo.labels) {
+            if (label.crowd) continue;
+            sizes.all.push_back(2 * label.circle.radius / sizes.sides.back());
+            sizes.by_class[label.class_id].push_back(sizes.all.back());
+        }
+    }
+    return sizes;
+}
+
 }  // namespace
 
 TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uint64_t seed,
@@ -76,24 +96,18 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
 }
 
 int choose_working_size(const std::vector<Photo>& photos) {
-    // Diameters as shares of the longer side.
-    std::vector<double> all;
-    std::map<int, std::vector<double>> by_class;
-    std::vector<double> sides;
-    for (const Photo& photo : photos) {
-        sides.push_back(std::max(photo.width, photo.height));
-        for (const Label& label : photo.labels) {
-            if (label.crowd) continue;
-            all.push_back(2 * label.circle.radius / sides.back());
-            by_class[label.class_id].push_back(all.back());
-        }
-    }
+    const auto [all, by_class, sides] = measure(photos);
     // The usual object should span 48 pixels, that of the smallest class 24, and nearly all of them 12.
     double size = std::max(48 / quantile(all, 0.5), 12 / quantile(all, 0.05));
     for (const auto& [id, diameters] : by_class) size = std::max(size, 24 / quantile(diameters, 0.5));
     // Enlarging a photo adds no detail, and helps only objects too small for the output's cells.
     size = std::min(size, std::max(quantile(sides, 0.5), 12 / quantile(all, 0.5)));
     return 32 * static_cast<int>(std::clamp(std::ceil(size / 32 - 0.25), 2.0, 40.0));
+}
+
+int choose_crop(const std::vector<Photo>& photos, int working_size) {
+    const double large = working_size * quantile(measure(photos).all, 0.95);
+    return 32 * static_cast<int>(std::clamp(std::ceil(2 * large / 32), 5.0, 8.0));
 }
 
 }  // namespace circledet

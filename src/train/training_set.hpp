@@ -24,4 +24,7 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
 /// The longer side at which the photos' objects are large enough to find, and no larger.
 int choose_working_size(const std::vector<Photo>& photos);
 
+/// The side of crops that show large objects with their surroundings. Smaller crops make for more steps.
+int choose_crop(const std::vector<Photo>& photos, int working_size);
+
 }  // namespace circledet

@@ -108,6 +108,33 @@ TEST_F(TrainCommand, StartsFromTheShippedModelUnlessAnotherNetworkIsAskedFor) {
     EXPECT_THAT(run("--epochs 1 --config tomatodet --out c").err, HasSubstr("another network"));
 }
 
+TEST_F(TrainCommand, HasARecipeForAStoredModelAndOneForANewNetwork) {
+    write_disc_set("set", splits(4, 2));
+    for (const auto& [start, recipe] : {std::pair{"--from tiny.onnx", "fine-tune"},
+                                        {"--from scratch", "nano"},
+                                        {"--set network.head=box", "nano"}}) {
+        fs::remove_all("run");
+        const std::string line = "circledet-train --data set --seed 3 --out run ";
+        ASSERT_EQ(shell(line + "--epochs 1 " + start).status, 0);
+        EXPECT_EQ(load_config("run/config.json").augment.scale, load_config(recipe).augment.scale) << start;
+        EXPECT_EQ(shell(line + "--resume").status, 0) << start;
+    }
+}
+
+TEST_F(TrainCommand, KeepsTheLastModelIfAskedToThoughAnEarlierOneWasBetter) {
+    write_disc_set("set", splits(8, 2));
+    for (const bool keep_last : {false, true}) {
+        const RunFolder folder(fmt::format("{}", keep_last));
+        ASSERT_EQ(run(fmt::format("--epochs 1 --set schedule.keep_last={0} --out {0}", keep_last)).status, 0);
+        const std::string first = read_file(folder.model());
+        Checkpoint checkpoint = folder.read_checkpoint();
+        checkpoint.state.log.back().validation = Validation{.ap50 = 1, .ap = 1};
+        folder.write_checkpoint(checkpoint);
+        ASSERT_EQ(run(fmt::format("--epochs 2 --resume --out {}", keep_last)).status, 0);
+        EXPECT_EQ(read_file(folder.model()) != first, keep_last);
+    }
+}
+
 TEST_F(TrainCommand, SoonTellsNewClassesApartThatTheShippedModelTookForOne) {
     ASSERT_EQ(shell("circledet-data scenes --count 40 --width 192 --height 192 --out scenes").status, 0);
     // Never naming one of ripe and unripe scores under 50.

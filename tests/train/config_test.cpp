@@ -52,5 +52,14 @@ TEST(WorkingSize, ShrinksForLargeObjectsAndKeepsSmallOnesVisible) {
     EXPECT_EQ(size_for(4000, 10), 1280);
 }
 
+TEST(Crop, IsTwiceALargeObjectWithinLimits) {
+    const auto crop_for = [](double radius) {
+        return choose_crop({{.width = 2000, .height = 1000, .labels = {disc(500, 500, radius)}}}, 500);
+    };
+    EXPECT_EQ(crop_for(40), 160);
+    EXPECT_EQ(crop_for(200), 224);
+    EXPECT_EQ(crop_for(400), 256);
+}
+
 }  // namespace
 }  // namespace circledet

@@ -126,6 +126,38 @@ TEST(Augment, LabelsMoveWithThePixels) {
     }
 }
 
+TEST(Augment, AveragesThePixelsOfAPhotoThatItShrinks) {
+    cv::Mat3b stripes(400, 400, cv::Vec3b::all(0));
+    for (int y = 0; y < stripes.rows; y += 2) stripes.row(y) = cv::Vec3b::all(200);
+    cv::circle(stripes, {219, 179}, 40, {0, 0, 255}, cv::FILLED);
+    const AugmentConfig config{.scale = {0.23, 0.23}};
+    Random random({0});
+    const cv::Mat canvas(92, 92, CV_8UC3);
+    const Circle circle =
+        paint_view(stripes, {disc(219.5, 179.5, 40)}, config, random, canvas, {}).at(0).circle;
+    EXPECT_LE(cv::norm(canvas(cv::Rect(8, 8, 16, 16)), cv::Mat3b(16, 16, cv::Vec3b::all(100)), cv::NORM_INF),
+              1);
+    std::vector<cv::Mat> channels;
+    cv::split(canvas, channels);
+    const cv::Moments blob = cv::moments(cv::Mat(channels[2] - channels[0]));
+    EXPECT_THAT(circle, near({blob.m10 / blob.m00 + 0.5, blob.m01 / blob.m00 + 0.5, 9.2}, 0.1));
+}
+
+TEST(Augment, PlacesCropsNearARareClassAsOftenAsNearACommonOne) {
+    std::vector<Label> labels(9, disc(100, 100, 10, red));
+    labels.push_back(disc(700, 100, 10, blue));
+    const cv::Mat photo(200, 800, CV_8UC3, cv::Scalar::all(0));
+    int rare = 0;
+    for (std::uint64_t i = 0; i < 200; ++i) {
+        Random random({i});
+        const double x = paint_view(photo, labels, {.near_object = 1}, random, cv::Mat(64, 64, CV_8UC3), {})
+                             .back()
+                             .circle.x;
+        rare += x < 64 ? 1 : 0;
+    }
+    EXPECT_NEAR(rare, 100, 20);
+}
+
 using Photos = InScratch;
 
 TEST_F(Photos, ThatDoNotFitInMemoryComeBackFromTheScratchFile) {
@@ -154,6 +186,19 @@ TEST_F(Photos, InCloseUpsShowAnObjectThatAboutFillsTheCrop) {
     }
     EXPECT_EQ(diameters.size(), batch.crops);
     EXPECT_THAT(diameters, ::testing::Each(AllOf(::testing::Gt(0.64 * 256), ::testing::Lt(1.31 * 256))));
+}
+
+TEST_F(Photos, InCloseUpsAndWideViewsHaveALighterBackground) {
+    write_disc_set("set", splits(2), 128);
+    const PhotoStore photos(read_dataset("set").photos, 128, 1U << 20U, "run");
+    for (const auto& [layout, weight] : {std::pair{"augment.close_up=1", 0.25F},
+                                         {"augment.wide_view=1", 0.25F},
+                                         {"augment.mosaic=1", 1.0F}}) {
+        const Config config =
+            with_settings(load_config("nano"), {layout, "loss.reframed_background=0.25", "schedule.batch=2"});
+        const ModelInfo info{.classes = {"red", "blue"}, .encoding = config.network.encoding()};
+        EXPECT_EQ(std::ranges::max(make_batch(photos, config, info, 0).negative), weight) << layout;
+    }
 }
 
 }  // namespace

@@ -52,6 +52,15 @@ at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, cons
                 .sum();
 }
 
+/// The cross-entropy between the classes, summed over the objects' cells. The focal loss spends nearly all
+/// its gradient on where objects are, and alone is slow to part classes that look alike.
+at::Tensor class_loss(const at::Tensor& logits, const at::Tensor& positive) {
+    const at::Tensor shares = positive.flatten(0, 2);
+    const at::Tensor cells = shares.any(1).nonzero().flatten();
+    return -(logits.flatten(0, 2).index_select(0, cells).log_softmax(1) * shares.index_select(0, cells))
+                .sum();
+}
+
 }  // namespace
 
 /// All weights lie in one flat tensor, those that learn first. So the optimiser, the average and the
@@ -168,9 +177,11 @@ Loss Learner::compute_gradient(const Batch& batch) {
     const at::Tensor positive = target(batch.positive, batch.classes);
     const at::Tensor count = positive.sum().clamp_min(1);
     const std::vector<at::Tensor> parts = maps.split_with_sizes({batch.classes, shape_maps}, 3);
-    const at::Tensor heatmap_loss = focal_loss(parts[0].contiguous(), positive,
-                                               target(batch.negative, batch.classes), t.options.focal_alpha) /
-                                    count;
+    const at::Tensor logits = parts[0].contiguous();
+    const at::Tensor heatmap_loss =
+        (focal_loss(logits, positive, target(batch.negative, batch.classes), t.options.focal_alpha) +
+         t.options.class_weight * class_loss(logits, positive)) /
+        count;
     // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
     const at::Tensor circle_loss =
         ((parts[1].contiguous() - target(batch.values, shape_maps)).abs() * target(batch.weights, shape_maps))

@@ -15,6 +15,7 @@ namespace circledet {
 
 struct LearnerOptions {
     double focal_alpha = 2;
+    double class_weight = 0;   ///< Of the loss for telling classes apart.
     double weight_decay = 0;   ///< Decoupled, on kernels only.
     double averaging = 0;      ///< The decay of the moving average of the weights.
     double backbone_rate = 1;  ///< The backbone's share of the learning rate.

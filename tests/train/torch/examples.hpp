@@ -7,13 +7,13 @@
 namespace circledet {
 
 /// A small network at stride 4, with an ordinary and a depthwise convolution.
-inline Network example_network() {
+inline Network example_network(int maps = 4) {
     NetworkBuilder net;
     net.begin_stage(1);
     const int stem = net.conv_norm(NetworkBuilder::image, "stem", {.channels = 16, .stride = 2});
     net.begin_stage(0);
     net.head(net.conv_norm(stem, "spread", {.channels = 16, .kernel = 5, .stride = 2, .groups = 16}), "head",
-             4);
+             maps);
     return net.network();
 }
 

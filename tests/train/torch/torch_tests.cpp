@@ -28,9 +28,9 @@ void expect_near(double value, double expected, double tolerance,
                 std::to_string(expected));
 }
 
-/// Weights with which every cell gives these four values.
+/// Weights with which every cell gives these values.
 Weights constant_output(const std::vector<float>& maps) {
-    Weights weights = example_weights(example_network());
+    Weights weights = example_weights(example_network(static_cast<int>(maps.size())));
     std::ranges::fill(weights.at("head.weight").values, 0);
     weights.at("head.bias").values = maps;
     return weights;
@@ -53,6 +53,24 @@ void losses_match_values_worked_by_hand(const LearnerOptions& options) {
                           .compute_gradient(batch);
     expect_near(loss.heatmap, -(2 * 0.64 * std::log(0.2) + 29.0625 * 0.04 * std::log(0.8)) / 2, 1e-5);
     expect_near(loss.circle, (0.25 + 0.5 + 0.1 * 3) / 2, 1e-6);
+}
+
+void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& device) {
+    Batch batch = example_batch(0);
+    batch.classes = 2;
+    batch.positive.assign(64, 0);
+    batch.negative.assign(64, 1);
+    add_peak(batch, 0);
+    add_peak(batch, 41);
+    // The classes stand at 3 to 1 in every cell, and there is an object of each.
+    const auto loss = [&](double class_weight) {
+        LearnerOptions options = device;
+        options.class_weight = class_weight;
+        return Learner(example_network(5), constant_output({std::log(3.0F), 0, 0, 0, 0}), options)
+            .compute_gradient(batch)
+            .heatmap;
+    };
+    expect_near(loss(3) - loss(0), -3 * (std::log(0.75) + std::log(0.25)) / 2, 1e-4);
 }
 
 void a_batch_without_objects_has_a_finite_loss(const LearnerOptions& options) {
@@ -147,13 +165,14 @@ void the_cpu_kernels_agree_with_libtorchs(const LearnerOptions& /*unused*/) {
 
 int main(int argc, char** argv) {
     using namespace circledet;
-    const LearnerOptions options{.cuda = argc > 1 && argv[1] == std::string("cuda")};
+    const LearnerOptions options{.class_weight = 1, .cuda = argc > 1 && argv[1] == std::string("cuda")};
     int passed = 0;
     int failed = 0;
-    for (const auto test : {losses_match_values_worked_by_hand, a_batch_without_objects_has_a_finite_loss,
-                            extreme_logits_have_a_finite_loss_with_a_gradient,
-                            the_first_step_is_adamws_and_spares_frozen_stages, mixed_precision_learns_a_batch,
-                            the_cpu_kernels_agree_with_libtorchs}) {
+    for (const auto test :
+         {losses_match_values_worked_by_hand, the_class_loss_is_the_cross_entropy_at_the_objects,
+          a_batch_without_objects_has_a_finite_loss, extreme_logits_have_a_finite_loss_with_a_gradient,
+          the_first_step_is_adamws_and_spares_frozen_stages, mixed_precision_learns_a_batch,
+          the_cpu_kernels_agree_with_libtorchs}) {
         try {
             test(options);
             ++passed;
