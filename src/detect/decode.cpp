@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <opencv2/core.hpp>
 
 namespace circledet {
 namespace {
+
+cv::Size cells_of(cv::Size size, int stride) {
+    return {(size.width + stride - 1) / stride, (size.height + stride - 1) / stride};
+}
 
 bool is_peak(const cv::Mat& logits, int row, int column) {
     const float value = logits.at<float>(row, column);
@@ -23,6 +28,18 @@ bool reaches(const float* values, int count, float floor) {
     int hits = 0;
     for (int i = 0; i < count; ++i) hits += static_cast<int>(values[i] >= floor);
     return hits > 0;
+}
+
+/// The class with the highest logits over the middle of an object. The peak alone is the cell where one class
+/// happens to be surest, and so is more often wrong.
+int vote_class(const cv::Mat& maps, const ModelInfo& info, cv::Size size, cv::Point peak, double radius) {
+    const int stride = info.encoding.stride;
+    const int plane_rows = maps.rows / info.encoding.channels(info.class_count());
+    const int reach = cvFloor(std::min(2.0, 0.4 * radius / stride));
+    const cv::Rect middle = cv::Rect(peak.x - reach, peak.y - reach, 2 * reach + 1, 2 * reach + 1) &
+                            cv::Rect({}, cells_of(size, stride));
+    return std::ranges::max(std::views::iota(0, info.class_count()), {},
+                            [&](int c) { return cv::sum(maps(middle + cv::Point(0, c * plane_rows)))[0]; });
 }
 
 Detection read_cell(const cv::Mat& maps, const ModelInfo& info, cv::Size size, int row, int column) {
@@ -49,15 +66,17 @@ Detection read_cell(const cv::Mat& maps, const ModelInfo& info, cv::Size size, i
                       circle.y + length(1) / 2};
         circle = circle_from_box(intersection(box, frame), frame, encoding.stride);
     }
-    return {circle, 1 / (1 + std::exp(-at(best))), best};
+    // Only dense targets teach the class to the cells around a peak.
+    const bool votes = encoding.relative && classes > 1;
+    return {circle, 1 / (1 + std::exp(-at(best))),
+            votes ? vote_class(maps, info, size, {column, row}, radius) : best};
 }
 
 }  // namespace
 
 cv::Mat best_logits(const cv::Mat& maps, const ModelInfo& info, cv::Size size, cv::Mat& scratch) {
-    const int stride = info.encoding.stride;
     const int plane_rows = maps.rows / info.encoding.channels(info.class_count());
-    const cv::Size cells((size.width + stride - 1) / stride, (size.height + stride - 1) / stride);
+    const cv::Size cells = cells_of(size, info.encoding.stride);
     const auto plane = [&](int c) { return maps(cv::Rect({0, c * plane_rows}, cells)); };
     if (info.class_count() == 1) return plane(0);
     plane(0).copyTo(scratch);

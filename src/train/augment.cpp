@@ -37,6 +37,7 @@ struct View {
     cv::Matx22d linear;
     cv::Point2d shift;
     double scale;
+    bool sideways;  ///< Turned by an odd number of right angles.
 
     [[nodiscard]] cv::Point2d map(double x, double y) const { return linear * cv::Point2d(x, y) + shift; }
 };
@@ -53,7 +54,10 @@ Circle pick_object(const std::vector<Label>& labels, Random& random) {
 View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canvas,
                  const AugmentConfig& config, Random& random) {
     const double scale = random.log_uniform(config.scale[0], config.scale[1]);
-    const cv::Point2d reach(canvas.width / (2 * scale), canvas.height / (2 * scale));
+    const int turns = config.any_angle ? static_cast<int>(random.index(4)) : 0;
+    const bool sideways = turns % 2 == 1;
+    cv::Point2d reach(canvas.width / (2 * scale), canvas.height / (2 * scale));
+    if (sideways) std::swap(reach.x, reach.y);
     cv::Point2d centre(random.uniform(0, photo.width), random.uniform(0, photo.height));
     if (!labels.empty() && random.chance(config.near_object)) {
         const Circle near = pick_object(labels, random);
@@ -67,11 +71,14 @@ View choose_view(cv::Size photo, const std::vector<Label>& labels, cv::Size canv
               keep_inside(centre.y, 0.92 * reach.y, photo.height)};
     centre.x += 2 * reach.x * random.uniform(-config.translation, config.translation);
 
-    const double angle = random.uniform(-config.rotation, config.rotation) * std::numbers::pi / 180;
+    // A photo's edge stays upright, as it is in detection.
+    const double room = std::min({centre.x, centre.y, photo.width - centre.x, photo.height - centre.y});
+    const double tilt = config.any_angle && room >= cv::norm(reach) ? 45 : config.rotation;
+    const double angle = (90 * turns + random.uniform(-tilt, tilt)) * std::numbers::pi / 180;
     const double mirror = random.chance(config.flip) ? -1 : 1;
     const cv::Matx22d linear = scale * cv::Matx22d(mirror * std::cos(angle), -std::sin(angle),
                                                    mirror * std::sin(angle), std::cos(angle));
-    return {linear, cv::Point2d(canvas.width / 2.0, canvas.height / 2.0) - linear * centre, scale};
+    return {linear, cv::Point2d(canvas.width / 2.0, canvas.height / 2.0) - linear * centre, scale, sideways};
 }
 
 /// warpAffine does not average, and would make distant fruit jagged as no camera does. So a photo is first
@@ -163,10 +170,11 @@ std::vector<CropObject> paint_view(const cv::Mat& image, const std::vector<Label
     std::vector<CropObject> objects;
     for (const Label& label : labels) {
         const cv::Point2d centre = view.map(label.circle.x, label.circle.y);
-        // A round object's box keeps its size when it turns.
+        // A round object's box keeps its size when it tilts.
         const cv::Point2d middle =
             view.map((label.box.x0 + label.box.x1) / 2, (label.box.y0 + label.box.y1) / 2);
-        const cv::Point2d half = cv::Point2d(label.box.width(), label.box.height()) * (view.scale / 2);
+        cv::Point2d half = cv::Point2d(label.box.width(), label.box.height()) * (view.scale / 2);
+        if (view.sideways) std::swap(half.x, half.y);
         objects.push_back(
             {.circle = {centre.x, centre.y, label.circle.radius * view.scale},
              .box = {middle.x - half.x, middle.y - half.y, middle.x + half.x, middle.y + half.y},

@@ -18,8 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkConfig, backbone, attention, head, tar
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossConfig, min_diameter, sigma, core, size_emphasis, reframed_background,
                                    focal_alpha, focal_beta, offset_weight, size_weight, class_weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AugmentConfig, crop, near_object, mosaic, wide_view, wide_scale, close_up,
-                                   scale, rotation, translation, flip, brightness, saturation, tint, unripen,
-                                   grey_world, blur, blur_sigma, noise, noise_sigma, combine)
+                                   scale, rotation, any_angle, translation, flip, brightness, saturation,
+                                   tint, unripen, grey_world, blur, blur_sigma, noise, noise_sigma, combine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleConfig, minutes, epochs, batch, learning_rate, weight_decay,
                                    warmup, drop_epochs, averaging, backbone_rate, frozen_stages, keep_last,
                                    bf16)

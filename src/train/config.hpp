@@ -46,6 +46,7 @@ struct AugmentConfig {
     double close_up = 0;
     Range scale{1, 1};
     double rotation = 0;
+    bool any_angle = false;
     double translation = 0;
     double flip = 0;
     Range brightness{1, 1};

@@ -36,6 +36,22 @@ TEST(Decode, MakesACircleOfABoxAsForLabels) {
                 near({-1, 10, 5}, 1e-5));
 }
 
+TEST(Decode, TakesTheClassFromTheMiddleOfALargeObjectAndTheScoreFromItsPeak) {
+    for (const auto& [radius, class_id] : {std::pair{2.0F, 0}, {6.0F, 1}}) {
+        cv::Mat1f maps(8 * 5, 8, -20.0F);
+        maps(cv::Rect(0, 0, 3, 3)) = -3;
+        maps(cv::Rect(0, 8, 3, 3)) = -1;
+        maps(1, 1) = 0;
+        maps.rowRange(16, 32) = 0;
+        maps.rowRange(32, 40) = std::log(radius);
+        cv::Mat scratch;
+        const auto found = decode(maps, {.classes = {"a", "b"}}, {32, 32}, 0.4, scratch);
+        ASSERT_THAT(found, SizeIs(1));
+        EXPECT_EQ(found[0].class_id, class_id);
+        EXPECT_EQ(found[0].score, 0.5);
+    }
+}
+
 TEST(Decode, FindsNothingInThePadding) {
     EXPECT_THAT(decode_cell({}, 6, {2, 0, 0, 0, 1}, {20, 32}), IsEmpty());
 }

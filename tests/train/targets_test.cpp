@@ -97,7 +97,7 @@ TEST(Targets, HaveNoCapOnTheNumberOfObjects) {
 TEST(Augment, LabelsMoveWithThePixels) {
     cv::Mat photo(160, 200, CV_8UC3, cv::Scalar::all(114));
     cv::circle(photo, {119, 69}, 12, {0, 0, 255}, cv::FILLED);
-    for (const char* name : {"nano", "tomatodet", "greenhouse-benchmark"}) {
+    for (const char* name : {"nano", "fine-tune", "tomatodet", "greenhouse-benchmark"}) {
         int checked = 0;
         for (std::uint64_t i = 0; i < 30; ++i) {
             Random random({i});
@@ -156,6 +156,25 @@ TEST(Augment, PlacesCropsNearARareClassAsOftenAsNearACommonOne) {
         rare += x < 64 ? 1 : 0;
     }
     EXPECT_NEAR(rare, 100, 20);
+}
+
+TEST(Augment, TurnsACropThatShowsAPhotosEdgeOnlyByRightAngles) {
+    const Label wide{.circle = {50, 50, 10}, .box = {35, 45, 65, 55}};
+    for (const int side : {100, 1000}) {
+        const cv::Mat photo(side, side, CV_8UC3, cv::Scalar::all(0));
+        std::set<int> directions;
+        for (std::uint64_t i = 0; i < 40; ++i) {
+            Random random({i});
+            const auto seen = paint_view(photo, {wide, disc(90, 50, 10)}, {.any_angle = true}, random,
+                                         cv::Mat(96, 96, CV_8UC3), {});
+            const cv::Point2f along(static_cast<float>(seen[1].circle.x - seen[0].circle.x),
+                                    static_cast<float>(seen[1].circle.y - seen[0].circle.y));
+            directions.insert(cvRound(cv::fastAtan2(along.y, along.x)) % 360);
+            EXPECT_NEAR(seen[0].box.width(), std::abs(along.x) > std::abs(along.y) ? 30 : 10, 1e-6);
+        }
+        EXPECT_THAT(directions,
+                    SizeIs(side == 100 ? ::testing::Matcher<std::size_t>(4) : ::testing::Gt(20U)));
+    }
 }
 
 using Photos = InScratch;

@@ -55,10 +55,12 @@ at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, cons
 /// The cross-entropy between the classes, summed over the objects' cells. The focal loss spends nearly all
 /// its gradient on where objects are, and alone is slow to part classes that look alike.
 at::Tensor class_loss(const at::Tensor& logits, const at::Tensor& positive) {
-    const at::Tensor shares = positive.flatten(0, 2);
-    const at::Tensor cells = shares.any(1).nonzero().flatten();
-    return -(logits.flatten(0, 2).index_select(0, cells).log_softmax(1) * shares.index_select(0, cells))
-                .sum();
+    // People disagree on borderline objects, and a network that has to be sure of them learns them by heart.
+    constexpr double smoothing = 0.1;
+    const at::Tensor cells = positive.flatten(0, 2).any(1).nonzero().flatten();
+    const at::Tensor shares = positive.flatten(0, 2).index_select(0, cells);
+    const at::Tensor wanted = shares.lerp(shares.mean(1, true), smoothing);
+    return -(wanted * logits.flatten(0, 2).index_select(0, cells).log_softmax(1)).sum();
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& de
     batch.negative.assign(64, 1);
     add_peak(batch, 0);
     add_peak(batch, 41);
-    // The classes stand at 3 to 1 in every cell, and there is an object of each.
+    // The classes stand at 3 to 1 in every cell, and there is an object of each, so smoothing
+    // the labels changes nothing.
     const auto loss = [&](double class_weight) {
         LearnerOptions options = device;
         options.class_weight = class_weight;
