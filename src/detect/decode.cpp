@@ -9,8 +9,12 @@
 namespace circledet {
 namespace {
 
-cv::Size cells_of(cv::Size size, int stride) {
-    return {(size.width + stride - 1) / stride, (size.height + stride - 1) / stride};
+/// One class's logits, without the cells of the padding.
+cv::Mat class_logits(const cv::Mat& maps, const ModelInfo& info, cv::Size size, int class_id) {
+    const int stride = info.encoding.stride;
+    const int plane_rows = maps.rows / info.encoding.channels(info.class_count());
+    const cv::Size cells((size.width + stride - 1) / stride, (size.height + stride - 1) / stride);
+    return maps(cv::Rect({0, class_id * plane_rows}, cells));
 }
 
 bool is_peak(const cv::Mat& logits, int row, int column) {
@@ -33,13 +37,12 @@ bool reaches(const float* values, int count, float floor) {
 /// The class with the highest logits over the middle of an object. The peak alone is the cell where one class
 /// happens to be surest, and so is more often wrong.
 int vote_class(const cv::Mat& maps, const ModelInfo& info, cv::Size size, cv::Point peak, double radius) {
-    const int stride = info.encoding.stride;
-    const int plane_rows = maps.rows / info.encoding.channels(info.class_count());
-    const int reach = cvFloor(std::min(2.0, 0.4 * radius / stride));
-    const cv::Rect middle = cv::Rect(peak.x - reach, peak.y - reach, 2 * reach + 1, 2 * reach + 1) &
-                            cv::Rect({}, cells_of(size, stride));
-    return std::ranges::max(std::views::iota(0, info.class_count()), {},
-                            [&](int c) { return cv::sum(maps(middle + cv::Point(0, c * plane_rows)))[0]; });
+    const int reach = cvFloor(std::min(2.0, 0.4 * radius / info.encoding.stride));
+    const cv::Rect middle(peak.x - reach, peak.y - reach, 2 * reach + 1, 2 * reach + 1);
+    return std::ranges::max(std::views::iota(0, info.class_count()), {}, [&](int c) {
+        const cv::Mat logits = class_logits(maps, info, size, c);
+        return cv::sum(logits(middle & cv::Rect({}, logits.size())))[0];
+    });
 }
 
 Detection read_cell(const cv::Mat& maps, const ModelInfo& info, cv::Size size, int row, int column) {
@@ -75,9 +78,7 @@ Detection read_cell(const cv::Mat& maps, const ModelInfo& info, cv::Size size, i
 }  // namespace
 
 cv::Mat best_logits(const cv::Mat& maps, const ModelInfo& info, cv::Size size, cv::Mat& scratch) {
-    const int plane_rows = maps.rows / info.encoding.channels(info.class_count());
-    const cv::Size cells = cells_of(size, info.encoding.stride);
-    const auto plane = [&](int c) { return maps(cv::Rect({0, c * plane_rows}, cells)); };
+    const auto plane = [&](int c) { return class_logits(maps, info, size, c); };
     if (info.class_count() == 1) return plane(0);
     plane(0).copyTo(scratch);
     for (int c = 1; c < info.class_count(); ++c) cv::max(scratch, plane(c), scratch);
