@@ -180,10 +180,11 @@ Loss Learner::compute_gradient(const Batch& batch) {
     const at::Tensor count = positive.sum().clamp_min(1);
     const std::vector<at::Tensor> parts = maps.split_with_sizes({batch.classes, shape_maps}, 3);
     const at::Tensor logits = parts[0].contiguous();
-    const at::Tensor heatmap_loss =
-        (focal_loss(logits, positive, target(batch.negative, batch.classes), t.options.focal_alpha) +
-         t.options.class_weight * class_loss(logits, positive)) /
-        count;
+    at::Tensor heatmap_loss =
+        focal_loss(logits, positive, target(batch.negative, batch.classes), t.options.focal_alpha);
+    if (batch.classes > 1 && t.options.class_weight > 0)
+        heatmap_loss = heatmap_loss + t.options.class_weight * class_loss(logits, positive);
+    heatmap_loss = heatmap_loss / count;
     // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
     const at::Tensor circle_loss =
         ((parts[1].contiguous() - target(batch.values, shape_maps)).abs() * target(batch.weights, shape_maps))
