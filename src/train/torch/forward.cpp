@@ -13,6 +13,7 @@
 #include "circledet/error.hpp"
 #include "detect/model_info.hpp"
 #include "train/torch/cpu_kernels.hpp"
+#include "train/torch/winograd.hpp"
 
 namespace circledet {
 namespace {
@@ -25,6 +26,10 @@ at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& k
     if (!transposed && !bias && layer.groups == layer.channels && suits_cpu_kernels(x) &&
         x.size(1) == layer.channels) {
         return depthwise_convolution(x, kernel, layer.stride);
+    }
+    if (layer.stride == 1 && suits_winograd(x, kernel)) {
+        const at::Tensor y = winograd_convolution(x, kernel);
+        return bias ? y.add_(bias->view({-1, 1, 1})) : y;
     }
     const int padding = transposed ? layer.stride / 2 : layer.kernel / 2;
     return at::convolution(

@@ -41,6 +41,18 @@ std::vector<float> to_vector(const at::Tensor& tensor) {
     return {plain.data_ptr<float>(), plain.data_ptr<float>() + plain.numel()};
 }
 
+/// Calls `body` with a function that cuts one piece from any flat tensor, until `whole` is covered. On a CPU
+/// the pieces fit the cache, so that many operations on them read the memory once.
+template <class Body>
+void for_each_piece(const at::Tensor& whole, const Body& body) {
+    const std::int64_t total = whole.numel();
+    const std::int64_t size = whole.is_cpu() ? 1 << 16 : total;
+    at::parallel_for(0, (total + size - 1) / size, 1, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t first = begin * size; first < end * size; first += size)
+            body([&](const at::Tensor& flat) { return flat.slice(0, first, std::min(first + size, total)); });
+    });
+}
+
 /// The focal loss, summed (TomatoDet, Eq. 12). Working from the logits keeps it finite, with a gradient,
 /// however sure the network is.
 at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, const at::Tensor& negative,
@@ -217,12 +229,15 @@ void Learner::update(double learning_rate, std::int64_t step) {
     constexpr double epsilon = 1e-8;
     const Tensors& t = *tensors_;
     const auto steps = static_cast<double>(step);
-    t.moment1.lerp_(t.gradient, 1 - beta1);
-    t.moment2.mul_(beta2).addcmul_(t.gradient, t.gradient, 1 - beta2);
-    const at::Tensor spread = t.moment2.mul(1 / (1 - std::pow(beta2, steps))).sqrt_().add_(epsilon);
-    const at::Tensor learned = t.flat.slice(0, 0, t.gradient.numel());
-    learned.addcmul_(learned, t.decay, -learning_rate);
-    learned.addcdiv_(t.moment1 * t.rate, spread, -learning_rate / (1 - std::pow(beta1, steps)));
+    for_each_piece(t.gradient, [&](const auto& piece) {
+        const at::Tensor gradient = piece(t.gradient);
+        const at::Tensor moment1 = piece(t.moment1).lerp_(gradient, 1 - beta1);
+        const at::Tensor moment2 = piece(t.moment2).mul_(beta2).addcmul_(gradient, gradient, 1 - beta2);
+        const at::Tensor spread = moment2.mul(1 / (1 - std::pow(beta2, steps))).sqrt_().add_(epsilon);
+        const at::Tensor learned = piece(t.flat);
+        learned.addcmul_(learned, piece(t.decay), -learning_rate);
+        learned.addcdiv_(moment1 * piece(t.rate), spread, -learning_rate / (1 - std::pow(beta1, steps)));
+    });
     // The average forgets quickly at first, so that a short run does not remember its start.
     t.average.lerp_(t.flat, 1 - std::min(t.options.averaging, steps / (steps + 10)));
 }

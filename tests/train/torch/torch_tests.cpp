@@ -17,6 +17,7 @@
 #include "examples.hpp"
 #include "train/torch/cpu_kernels.hpp"
 #include "train/torch/learner.hpp"
+#include "train/torch/winograd.hpp"
 
 namespace circledet {
 namespace {
@@ -61,9 +62,9 @@ void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& de
     batch.positive.assign(64, 0);
     batch.negative.assign(64, 1);
     add_peak(batch, 0);
+    add_peak(batch, 20);
     add_peak(batch, 41);
-    // The classes stand at 3 to 1 in every cell, and there is an object of each, so smoothing
-    // the labels changes nothing.
+    // The classes stand at 3 to 1 in every cell.
     const auto loss = [&](double class_weight) {
         LearnerOptions options = device;
         options.class_weight = class_weight;
@@ -71,7 +72,8 @@ void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& de
             .compute_gradient(batch)
             .heatmap;
     };
-    expect_near(loss(3) - loss(0), -3 * (std::log(0.75) + std::log(0.25)) / 2, 1e-4);
+    // Smoothed, the three objects count as 1.95 of the first class and 1.05 of the second.
+    expect_near(loss(3) - loss(0), -(1.95 * std::log(0.75) + 1.05 * std::log(0.25)), 1e-4);
 }
 
 void a_batch_without_objects_has_a_finite_loss(const LearnerOptions& options) {
@@ -108,6 +110,24 @@ void the_first_step_is_adamws_and_spares_frozen_stages(const LearnerOptions& dev
                 1e-6);
     for (const char* name : {"stem.conv.weight", "stem.bn.running_mean"})
         expect_near(first(learner.weights(), name), first(before, name), 0);
+}
+
+void a_step_reaches_every_weight_of_a_large_network_once(const LearnerOptions& options) {
+    NetworkBuilder net;
+    const int stem = net.conv_norm(NetworkBuilder::image, "stem", {.channels = 128, .stride = 2});
+    net.head(net.conv_norm(stem, "wide", {.channels = 128, .stride = 2}), "head", 4);
+    const Weights before = example_weights(net.network());
+    Learner learner(net.network(), before, options);
+    learner.compute_gradient(example_batch(0));
+    learner.update(0.01, 1);
+    const Weights after = learner.weights();
+    for (const auto& [name, gradient] : learner.gradient()) {
+        const std::vector<float>& from = before.at(name).values;
+        const std::vector<float>& to = after.at(name).values;
+        for (std::size_t i = 0; i < from.size(); ++i)
+            expect_near(from[i] - to[i], 0.01 * gradient.values[i] / (std::abs(gradient.values[i]) + 1e-8),
+                        1e-5);
+    }
 }
 
 void mixed_precision_learns_a_batch(const LearnerOptions& device) {
@@ -161,6 +181,17 @@ void the_cpu_kernels_agree_with_libtorchs(const LearnerOptions& /*unused*/) {
     }
 }
 
+void winograds_convolution_agrees_with_libtorchs(const LearnerOptions& /*unused*/) {
+    // Whole tiles, tiles that the edge cuts, and an image thinner than one tile.
+    for (const auto& [height, width] : {std::pair{8, 12}, {9, 14}, {1, 23}}) {
+        const at::Tensor x = at::randn({3, 40, height, width}).requires_grad_();
+        const at::Tensor kernel = at::randn({32, 40, 3, 3}).requires_grad_();
+        const auto plain = [&](const at::Tensor& input) { return at::conv2d(input, kernel, {}, 1, 1); };
+        expect_alike(winograd_convolution(x, kernel), plain(x), {x, kernel}, 1e-4);
+        expect_alike(winograd_convolution(x.detach(), kernel), plain(x.detach()), {kernel}, 1e-4);
+    }
+}
+
 }  // namespace
 }  // namespace circledet
 
@@ -172,8 +203,9 @@ int main(int argc, char** argv) {
     for (const auto test :
          {losses_match_values_worked_by_hand, the_class_loss_is_the_cross_entropy_at_the_objects,
           a_batch_without_objects_has_a_finite_loss, extreme_logits_have_a_finite_loss_with_a_gradient,
-          the_first_step_is_adamws_and_spares_frozen_stages, mixed_precision_learns_a_batch,
-          the_cpu_kernels_agree_with_libtorchs}) {
+          the_first_step_is_adamws_and_spares_frozen_stages,
+          a_step_reaches_every_weight_of_a_large_network_once, mixed_precision_learns_a_batch,
+          the_cpu_kernels_agree_with_libtorchs, winograds_convolution_agrees_with_libtorchs}) {
         try {
             test(options);
             ++passed;

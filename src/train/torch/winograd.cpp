@@ -1,0 +1,98 @@
+#include "train/torch/winograd.hpp"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/mm.h>
+#include <torch/csrc/autograd/custom_function.h>
+
+#include "train/torch/winograd_tiles.hpp"
+
+// Tiles have the shape [tile, point, channel]. On them a convolution is one matrix product for each point.
+
+namespace circledet {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+std::int64_t tile_count(const at::Tensor& images) {
+    return images.size(0) * tiles_across(images.size(2)) * tiles_across(images.size(3));
+}
+
+void for_each_image(void (*transform)(const TiledImage&), Operand operand, const at::Tensor& images,
+                    const at::Tensor& tiles) {
+    const std::int64_t count = images.size(0);
+    at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end; ++i) {
+            transform({operand, images.data_ptr<float>() + i * (images.numel() / count),
+                       tiles.data_ptr<float>() + i * (tiles.numel() / count),
+                       static_cast<int>(images.size(2)), static_cast<int>(images.size(3)),
+                       static_cast<int>(images.size(1))});
+        }
+    });
+}
+
+at::Tensor tiled(Operand operand, const at::Tensor& images) {
+    at::Tensor tiles = at::empty({tile_count(images), tile_points, images.size(1)});
+    for_each_image(to_tiles, operand, images.contiguous(at::MemoryFormat::ChannelsLast), tiles);
+    return tiles;
+}
+
+at::Tensor untiled(Operand operand, const at::Tensor& tiles, at::IntArrayRef shape) {
+    at::Tensor images = at::empty(shape, at::kFloat, at::MemoryFormat::ChannelsLast);
+    for_each_image(from_tiles, operand, images, tiles);
+    return images;
+}
+
+at::Tensor products(const at::Tensor& a, const at::Tensor& b) {
+    at::Tensor result = at::empty({a.size(0), tile_points, b.size(2)});
+    at::parallel_for(0, tile_points, 1, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t point = begin; point < end; ++point) {
+            at::Tensor product = result.select(1, point);
+            at::mm_out(product, a.select(1, point), b.select(1, point));
+        }
+    });
+    return result;
+}
+
+struct Winograd : torch::autograd::Function<Winograd> {
+    static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& kernel) {
+        const at::Tensor x_tiles = tiled(Operand::input, x);
+        const at::Tensor kernel_tiles = tiled(Operand::kernel, kernel);
+        context->save_for_backward({x_tiles, kernel_tiles});
+        return untiled(Operand::output, products(x_tiles, kernel_tiles.transpose(0, 2)),
+                       {x.size(0), kernel.size(0), x.size(2), x.size(3)});
+    }
+
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): LibTorch fixes the signature.
+    static variable_list backward(AutogradContext* context, variable_list gradients) {
+        const variable_list saved = context->get_saved_variables();
+        const at::Tensor& dy = gradients[0];
+        const at::Tensor dy_tiles = tiled(Operand::output, dy);
+        const std::int64_t inputs = saved[0].size(2);
+        variable_list result(2);
+        if (context->needs_input_grad(0)) {
+            result[0] = untiled(Operand::input, products(dy_tiles, saved[1]),
+                                {dy.size(0), inputs, dy.size(2), dy.size(3)});
+        }
+        result[1] = untiled(Operand::kernel, products(dy_tiles.transpose(0, 2), saved[0]),
+                            {dy.size(1), inputs, 3, 3});
+        return result;
+    }
+};
+
+}  // namespace
+
+bool suits_winograd(const at::Tensor& x, const at::Tensor& kernel) {
+    // With fewer channels or tiles, the transforms cost more than they save.
+    const auto suits = [](std::int64_t channels) { return channels % 8 == 0 && channels >= 32; };
+    return x.is_cpu() && x.scalar_type() == at::kFloat && kernel.size(2) == 3 &&
+           kernel.size(1) == x.size(1) && suits(kernel.size(0)) && suits(kernel.size(1)) &&
+           tile_count(x) >= 16;
+}
+
+at::Tensor winograd_convolution(const at::Tensor& x, const at::Tensor& kernel) {
+    return Winograd::apply(x, kernel);
+}
+
+}  // namespace circledet
