@@ -104,7 +104,7 @@ Action define(CLI::App& app) {
         ->type_name("KEY=VALUE");
     app.add_option("--from", options.from, "The model to start from (default: the shipped one), or scratch")
         ->type_name("MODEL");
-    app.add_option("--backbone", options.backbone, "Start from timm's weights for the config's backbone")
+    app.add_option("--backbone", options.backbone, "Start from timm's ImageNet weights for a backbone")
         ->type_name("FILE");
     CLI::Option* minutes =
         app.add_option("--minutes", options.minutes, "Train for this long (default: the config's budget)");

@@ -59,8 +59,9 @@ struct TrainOptions {
     /// A model file to start from, or "scratch" for random weights. By default the shipped model, unless the
     /// config asks for another network or `backbone` is given.
     std::string from;
-    std::filesystem::path backbone;  ///< timm's safetensors file for the config's backbone.
-    std::optional<int> epochs;       ///< The budget: at most one of these two. By default the config's.
+    /// timm's safetensors file for the config's backbone. nano takes whichever backbone the file holds.
+    std::filesystem::path backbone;
+    std::optional<int> epochs;  ///< The budget: at most one of these two. By default the config's.
     std::optional<double> minutes;
     bool resume = false;           ///< Go on from the checkpoint in `out`, if there is one.
     bool skip_unlabelled = false;  ///< Leave out photos without labels, which otherwise are background.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "circledet/error.hpp"
 #include "data/random.hpp"
@@ -92,8 +93,8 @@ Network build_network(const std::string& backbone, bool attention, const Encodin
     } else if (backbone == "dla34") {
         dla_up(net, dla34(net, attention), encoding, classes);
     } else {
-        throw Error("network.backbone must be slim, mobilenetv4, resnet18 or dla34, but is \"" + backbone +
-                    "\"");
+        throw Error(fmt::format("network.backbone must be one of slim, {}, but is \"{}\"",
+                                fmt::join(timm_backbones, ", "), backbone));
     }
     return net.network();
 }

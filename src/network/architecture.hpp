@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -8,8 +9,10 @@
 
 namespace circledet {
 
-/// Joins a backbone (slim, mobilenetv4, resnet18 or dla34) to its neck and heads. Throws Error for another
-/// name.
+/// The backbones that timm has weights for. The only other one is slim.
+inline constexpr std::array timm_backbones{"mobilenetv4", "resnet18", "dla34"};
+
+/// Joins a backbone to its neck and heads. Throws Error for an unknown name.
 Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes);
 
 /// Random starting weights. The heads start out predicting a rare object of middling size.

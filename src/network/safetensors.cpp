@@ -2,13 +2,16 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 #include <string_view>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "circledet/error.hpp"
 #include "data/files.hpp"
 #include "data/json.hpp"
+#include "network/architecture.hpp"
 
 namespace circledet {
 namespace {
@@ -52,6 +55,16 @@ void refit_input(const Layer& first, Weights& weights) {
     }
 }
 
+/// The first of the backbone's tensors that `pretrained` lacks, or has in another shape.
+std::optional<std::string> missing_tensor(const Network& network, const Weights& pretrained) {
+    for (const WeightSlot& slot : weight_slots(network)) {
+        if (network[slot.layer].stage == 0) continue;
+        const auto found = pretrained.find(slot.name);
+        if (found == pretrained.end() || found->second.shape != slot.shape) return slot.name;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 Safetensors read_safetensors(const std::filesystem::path& file) {
@@ -79,18 +92,25 @@ void write_safetensors(const Safetensors& content, const std::filesystem::path& 
     write_file(file, bytes, Durability::synced);
 }
 
+std::string backbone_in(const std::filesystem::path& file) {
+    const Weights pretrained = read_safetensors(file).tensors;
+    for (const char* backbone : timm_backbones) {
+        if (!missing_tensor(build_network(backbone, false, {}, 1), pretrained)) return backbone;
+    }
+    throw Error(fmt::format("{}: these are not timm's fp32 weights for any of {}", file.string(),
+                            fmt::join(timm_backbones, ", ")));
+}
+
 void load_backbone(Model& model, const std::filesystem::path& file) {
     const Weights pretrained = read_safetensors(file).tensors;
+    if (const std::optional<std::string> missing = missing_tensor(model.network, pretrained)) {
+        throw Error(
+            fmt::format("{}: these weights are for another backbone than the config's: there is no fp32 "
+                        "tensor {} of the right shape",
+                        file.string(), *missing));
+    }
     for (const WeightSlot& slot : weight_slots(model.network)) {
-        if (model.network[slot.layer].stage == 0) continue;
-        const auto found = pretrained.find(slot.name);
-        if (found == pretrained.end() || found->second.shape != slot.shape) {
-            throw Error(
-                fmt::format("{}: these weights are for another backbone than the config's: there is no fp32 "
-                            "tensor {} of the right shape",
-                            file.string(), slot.name));
-        }
-        model.weights[slot.name] = found->second;
+        if (model.network[slot.layer].stage > 0) model.weights[slot.name] = pretrained.at(slot.name);
     }
     about(file, [&] { check_network(model.network, model.weights); });
     refit_input(model.network[1], model.weights);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "network/model.hpp"
 
@@ -17,6 +18,9 @@ Safetensors read_safetensors(const std::filesystem::path& file);
 
 /// Replaces `file` atomically.
 void write_safetensors(const Safetensors& content, const std::filesystem::path& file);
+
+/// The name of the backbone whose weights, from timm, a file holds. Throws Error if it is none of ours.
+std::string backbone_in(const std::filesystem::path& file);
 
 /// Replaces the backbone's weights with timm's, refitted to this project's input normalisation.
 void load_backbone(Model& model, const std::filesystem::path& file);

@@ -75,6 +75,9 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
         set_new_classes_apart(model, known, config.seed);
         start.description = options.from.empty() ? "the shipped model" : options.from;
     } else {
+        // timm has no weights for slim, so the file's backbone takes its place.
+        if (config.network.backbone == "slim" && !options.backbone.empty())
+            config.network.backbone = backbone_in(options.backbone);
         const int count = static_cast<int>(classes.size());
         model.info = {.classes = classes, .encoding = config.network.encoding()};
         model.network =

@@ -108,6 +108,23 @@ TEST_F(TrainCommand, StartsFromTheShippedModelUnlessAnotherNetworkIsAskedFor) {
     EXPECT_THAT(run("--epochs 1 --config tomatodet --out c").err, HasSubstr("another network"));
 }
 
+TEST_F(TrainCommand, NanoTakesThePretrainedBackboneThatItIsGiven) {
+    write_disc_set("set", splits(4, 2));
+    const Weights given = initial_weights(build_network("mobilenetv4", false, {}, 1), {}, 1, 7);
+    write_safetensors({.tensors = given}, "mobile.safetensors");
+    write_safetensors({}, "other.safetensors");
+    const auto train_from = [](const std::string& arguments) {
+        return shell("circledet-train --data set --epochs 1 --out run --backbone " + arguments);
+    };
+    EXPECT_THAT(train_from("other.safetensors").err, HasSubstr("not timm's fp32 weights"));
+    EXPECT_THAT(train_from("mobile.safetensors --config small").err, HasSubstr("another backbone"));
+    ASSERT_EQ(train_from("mobile.safetensors --config nano").status, 0);
+    EXPECT_EQ(load_config("run/config.json").network.backbone, "mobilenetv4");
+    const std::string frozen = "blocks.0.0.conv.weight";
+    EXPECT_EQ(checkpoint_of("run").at(frozen), given.at(frozen));
+    EXPECT_EQ(train_from("mobile.safetensors --config nano --resume").status, 0);
+}
+
 TEST_F(TrainCommand, HasARecipeForAStoredModelAndOneForANewNetwork) {
     write_disc_set("set", splits(4, 2));
     for (const auto& [start, recipe] : {std::pair{"--from tiny.onnx", "fine-tune"},
