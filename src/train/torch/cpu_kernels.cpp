@@ -1,12 +1,12 @@
 #include "train/torch/cpu_kernels.hpp"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "network/network.hpp"
+#include "train/torch/images.hpp"
 #include "train/torch/loops.hpp"
 
 namespace circledet {
@@ -14,24 +14,6 @@ namespace {
 
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
-
-at::Tensor channels_last(const at::Tensor& x) {
-    return x.contiguous(at::MemoryFormat::ChannelsLast);
-}
-
-/// One image of a batch, as the loops take it.
-Pixels image_of(const at::Tensor& x, std::int64_t i) {
-    return {static_cast<char*>(x.data_ptr()) + i * (x.numel() / x.size(0)) * x.element_size(),
-            x.scalar_type() == at::kBFloat16, static_cast<int>(x.size(2)), static_cast<int>(x.size(3)),
-            static_cast<int>(x.size(1))};
-}
-
-template <class Body>
-void for_each_image(const at::Tensor& x, const Body& body) {
-    at::parallel_for(0, x.size(0), 1, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t i = begin; i < end; ++i) body(i);
-    });
-}
 
 /// Runs `body(image, sums)` with `rows` zeroed rows of a value for each channel, and adds up the images' sums
 /// in a fixed order, so that the result does not depend on the number of threads.

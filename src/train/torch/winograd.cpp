@@ -5,6 +5,7 @@
 #include <ATen/ops/mm.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "train/torch/images.hpp"
 #include "train/torch/winograd_tiles.hpp"
 
 // Tiles have the shape [tile, point, channel]. On them a convolution is one matrix product for each point.
@@ -19,28 +20,23 @@ std::int64_t tile_count(const at::Tensor& images) {
     return images.size(0) * tiles_across(images.size(2)) * tiles_across(images.size(3));
 }
 
-void for_each_image(void (*transform)(const TiledImage&), Operand operand, const at::Tensor& images,
-                    const at::Tensor& tiles) {
-    const std::int64_t count = images.size(0);
-    at::parallel_for(0, count, 1, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t i = begin; i < end; ++i) {
-            transform({operand, images.data_ptr<float>() + i * (images.numel() / count),
-                       tiles.data_ptr<float>() + i * (tiles.numel() / count),
-                       static_cast<int>(images.size(2)), static_cast<int>(images.size(3)),
-                       static_cast<int>(images.size(1))});
-        }
+void transform_images(void (*transform)(const TiledImage&), Operand operand, const at::Tensor& images,
+                      const at::Tensor& tiles) {
+    const std::int64_t each = tiles.numel() / images.size(0);
+    for_each_image(images, [&](std::int64_t i) {
+        transform({operand, image_of(images, i), tiles.data_ptr<float>() + i * each});
     });
 }
 
 at::Tensor tiled(Operand operand, const at::Tensor& images) {
     at::Tensor tiles = at::empty({tile_count(images), tile_points, images.size(1)});
-    for_each_image(to_tiles, operand, images.contiguous(at::MemoryFormat::ChannelsLast), tiles);
+    transform_images(to_tiles, operand, channels_last(images), tiles);
     return tiles;
 }
 
 at::Tensor untiled(Operand operand, const at::Tensor& tiles, at::IntArrayRef shape) {
     at::Tensor images = at::empty(shape, at::kFloat, at::MemoryFormat::ChannelsLast);
-    for_each_image(from_tiles, operand, images, tiles);
+    transform_images(from_tiles, operand, images, tiles);
     return images;
 }
 

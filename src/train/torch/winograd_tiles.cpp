@@ -88,18 +88,20 @@ void transform(const Grid<float*, T[0].size()>& in, const Grid<float*, T.size()>
 /// Calls `body(patch, tile)` for each tile. Past the image's edge, a patch points to a spare row of zeros.
 template <std::size_t Side, class Body>
 void for_each_tile(const TiledImage& image, const Body& body) {
+    const Pixels& pixels = image.pixels;
     const int padding = image.operand == Operand::input ? 1 : 0;
-    const std::ptrdiff_t channels = image.channels;
+    const std::ptrdiff_t channels = pixels.channels;
+    auto* const first = static_cast<float*>(pixels.data);
     std::vector<float> outside(channels);
     Grid<float*, Side> patch{};
     Grid<float*, 6> tile{};
     float* next_point = image.tiles;
-    for (int top = -padding; top + padding < image.height; top += 4) {
-        for (int left = -padding; left + padding < image.width; left += 4) {
+    for (int top = -padding; top + padding < pixels.height; top += 4) {
+        for (int left = -padding; left + padding < pixels.width; left += 4) {
             for (int y = top; auto& row : patch) {
                 for (int x = left; float*& pixel : row) {
-                    const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
-                    pixel = inside ? image.pixels + (y * image.width + x) * channels : outside.data();
+                    const bool inside = y >= 0 && y < pixels.height && x >= 0 && x < pixels.width;
+                    pixel = inside ? first + (y * pixels.width + x) * channels : outside.data();
                     ++x;
                 }
                 ++y;
@@ -115,18 +117,20 @@ void for_each_tile(const TiledImage& image, const Body& body) {
 template <const auto& T>
 void gather(const TiledImage& image) {
     for_each_tile<T[0].size()>(image, [&](const auto& patch, const auto& tile) {
-        transform<T, false>(patch, tile, image.channels);
+        transform<T, false>(patch, tile, image.pixels.channels);
     });
 }
 
 template <const auto& T>
 void scatter(const TiledImage& image) {
+    const Pixels& pixels = image.pixels;
     static constexpr auto back = transposed(T);
     constexpr bool overlapping = back.size() > 4;
     if (overlapping)
-        std::fill_n(image.pixels, std::ptrdiff_t{image.height} * image.width * image.channels, 0.F);
+        std::fill_n(static_cast<float*>(pixels.data),
+                    std::ptrdiff_t{pixels.height} * pixels.width * pixels.channels, 0.F);
     for_each_tile<back.size()>(image, [&](const auto& patch, const auto& tile) {
-        transform<back, overlapping>(tile, patch, image.channels);
+        transform<back, overlapping>(tile, patch, pixels.channels);
     });
 }
 

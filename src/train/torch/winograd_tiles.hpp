@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "train/torch/loops.hpp"
+
 // The transforms of Winograd's F(4 x 4, 3 x 3), on raw memory (Lavin and Gray, 2016). A tile is 6 x 6 points,
 // each a row of one value for each channel, and stands for 4 x 4 pixels of the output.
 
@@ -16,14 +18,11 @@ constexpr std::int64_t tiles_across(std::int64_t pixels) {
 /// Which part of a convolution an image is. A kernel is a 3 x 3 image for each output channel.
 enum class Operand : std::uint8_t { input, kernel, output };
 
-/// One channels-last image, and its tiles in rows. The channel count is a multiple of 8.
+/// One fp32 image, and its tiles in rows. The channel count is a multiple of 8.
 struct TiledImage {
     Operand operand;
-    float* pixels;
+    Pixels pixels;
     float* tiles;
-    int height;
-    int width;
-    int channels;
 };
 
 /// Writes the tiles.
