@@ -5,7 +5,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(circledet_cli STATIC command.cpp progress_bar.cpp)
 circledet_compile(circledet_cli)
-target_link_libraries(circledet_cli PUBLIC circledet::circledet CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+target_link_libraries(circledet_cli PUBLIC circledet::circledet folder::report folder::frames CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
                       PRIVATE indicators::indicators)
 # Reading the arguments takes no time worth optimising, and compiling its parser does.
 target_compile_options(circledet_cli PUBLIC -O1)

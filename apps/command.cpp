@@ -9,7 +9,7 @@
 #include <opencv2/core/utils/logger.hpp>
 
 #include "circledet/version.hpp"
-#include "detect/model_info.hpp"
+#include "model/model_info.hpp"
 
 namespace circledet::cli {
 namespace {

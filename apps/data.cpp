@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "command.hpp"
-#include "data/check.hpp"
-#include "data/frames.hpp"
-#include "data/scenes.hpp"
-#include "data/text.hpp"
-#include "data/write_dataset.hpp"
+#include "dataset/tools/check.hpp"
+#include "dataset/tools/frames.hpp"
+#include "dataset/tools/scenes.hpp"
+#include "dataset/write_dataset.hpp"
 #include "report/overlay.hpp"
 #include "report/page.hpp"
 

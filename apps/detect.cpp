@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "circledet/calibration.hpp"
 #include "circledet/pipeline.hpp"
 #include "command.hpp"
-#include "data/text.hpp"
 #include "progress_bar.hpp"
 
 namespace circledet::cli {

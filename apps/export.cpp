@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
+#include "base/files.hpp"
 #include "circledet/quantise.hpp"
 #include "command.hpp"
-#include "data/files.hpp"
-#include "data/image.hpp"
+#include "io/image.hpp"
 #include "report/page.hpp"
 
 namespace circledet::cli {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "detect/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 namespace indicators {
 class ProgressBar;

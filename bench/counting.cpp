@@ -11,10 +11,10 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/videoio.hpp>
 
+#include "base/statistics.hpp"
 #include "circledet/pipeline.hpp"
-#include "data/image.hpp"
-#include "data/scenes.hpp"
-#include "data/statistics.hpp"
+#include "dataset/tools/scenes.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {

@@ -9,15 +9,15 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
-#include "data/files.hpp"
-#include "data/image.hpp"
-#include "data/statistics.hpp"
-#include "detect/session.hpp"
-#include "detect/stopwatch.hpp"
-#include "network/architecture.hpp"
-#include "network/builder.hpp"
-#include "network/model.hpp"
+#include "base/files.hpp"
+#include "base/statistics.hpp"
+#include "base/stopwatch.hpp"
+#include "io/image.hpp"
+#include "model/model.hpp"
 #include "report/page.hpp"
+#include "runtime/onnxruntime/session.hpp"
+#include "zoo/architecture.hpp"
+#include "zoo/builder.hpp"
 
 namespace circledet {
 namespace {

@@ -9,11 +9,11 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include "base/statistics.hpp"
 #include "circledet/dataset.hpp"
 #include "circledet/detector.hpp"
 #include "circledet/image.hpp"
-#include "data/statistics.hpp"
-#include "detect/model_info.hpp"
+#include "model/model_info.hpp"
 
 namespace circledet {
 namespace {

@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 #include <opencv2/core.hpp>
 
-#include "data/files.hpp"
-#include "data/image.hpp"
-#include "data/json.hpp"
-#include "data/random.hpp"
-#include "data/text.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/circledet)
-set(headers depth detector error geometry tracker)
+set(headers api depth detector error geometry tracker)
 if(CIRCLEDET_CORE)
   list(APPEND headers calibration dataset evaluate image metrics pipeline quantise video)
 endif()

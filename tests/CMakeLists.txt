@@ -1,24 +1,24 @@
 find_package(GTest REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS imgproc imgcodecs videoio)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(ONNX REQUIRED)
-find_package(pugixml REQUIRED)
 
 add_library(circledet_test_support STATIC support.cpp)
 circledet_compile(circledet_test_support)
 target_include_directories(circledet_test_support PUBLIC .)
 target_compile_definitions(circledet_test_support PRIVATE CIRCLEDET_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                                                           CIRCLEDET_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-target_link_libraries(circledet_test_support PUBLIC circledet::circledet GTest::gmock_main opencv_imgproc
-                      opencv_imgcodecs opencv_videoio fmt::fmt nlohmann_json::nlohmann_json)
+# The public calls come from the libraries that users link, and the private ones from the folders.
+target_link_libraries(circledet_test_support PUBLIC circledet::circledet folder::export folder::frames folder::pipeline
+                      GTest::gmock_main opencv_videoio)
 # The tests' own code does little, and compiles several times as fast unoptimised.
 target_compile_options(circledet_test_support PUBLIC -O0)
 
 # One program for each folder, which mirrors a folder of src/.
 add_custom_target(tests)
 function(circledet_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  if(NOT sources)
+    return()
+  endif()
   add_executable(${folder}_tests ${sources})
   circledet_compile(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE circledet_test_support ${ARGN})
@@ -28,17 +28,15 @@ function(circledet_tests folder)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
 endfunction()
 
-foreach(folder geometry detect harvest data eval pipeline)
+foreach(folder base geometry model heads runtime detect harvest io dataset eval report pipeline zoo export)
   circledet_tests(${folder})
 endforeach()
-circledet_tests(report pugixml::pugixml)
-circledet_tests(network ONNX::onnx_proto protobuf::libprotobuf)
 
 if(NOT CIRCLEDET_TRAIN)
   return()
 endif()
 
-circledet_tests(train circledet::train)
+circledet_tests(train circledet::train folder::train_run)
 add_subdirectory(train/torch)
 add_dependencies(tests torch_tests)
 
@@ -48,7 +46,7 @@ endif()
 if(MPI_C_FOUND)
   add_executable(gradient_over_mpi train/gradient_over_mpi.cpp)
   circledet_compile(gradient_over_mpi)
-  target_link_libraries(gradient_over_mpi PRIVATE circledet_mpi_cluster)
+  target_link_libraries(gradient_over_mpi PRIVATE circledet_mpi_cluster folder::train_run)
   set_target_properties(gradient_over_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(train_tests gradient_over_mpi)
   target_compile_definitions(train_tests PRIVATE CIRCLEDET_MPIEXEC="${MPIEXEC_EXECUTABLE}"

@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "data/image.hpp"
-#include "data/text.hpp"
-#include "data/write_dataset.hpp"
+#include "base/text.hpp"
+#include "dataset/write_dataset.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 

@@ -11,11 +11,11 @@
 #include <gmock/gmock.h>
 #include <opencv2/core/mat.hpp>
 
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/random.hpp"
 #include "circledet/dataset.hpp"
 #include "circledet/detector.hpp"
-#include "data/files.hpp"
-#include "data/json.hpp"
-#include "data/random.hpp"
 
 namespace circledet {
 

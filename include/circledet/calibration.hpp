@@ -10,9 +10,9 @@ namespace circledet {
 
 /// Reads a camera's calibration: OpenCV's YAML, XML or JSON, ROS's camera_info as YAML, or JSON or YAML with
 /// the keys fx, fy, cx and cy.
-Intrinsics read_intrinsics(const std::filesystem::path& file);
+CIRCLEDET_API Intrinsics read_intrinsics(const std::filesystem::path& file);
 
 /// Reads a 16-bit PNG of depth. Throws Error for any other kind of image.
-cv::Mat read_depth(const std::filesystem::path& file);
+CIRCLEDET_API cv::Mat read_depth(const std::filesystem::path& file);
 
 }  // namespace circledet

@@ -59,10 +59,10 @@ struct ReadOptions {
 
 /// Reads a folder or a label file in any supported format. Throws Error if it holds no labels or a label
 /// file cannot be parsed; lesser faults go into Dataset::problems.
-Dataset read_dataset(const std::filesystem::path& set, const ReadOptions& options = {});
+CIRCLEDET_API Dataset read_dataset(const std::filesystem::path& set, const ReadOptions& options = {});
 
 /// Joins sets, matching their classes by name.
-Dataset merge(std::vector<Dataset> sets);
+CIRCLEDET_API Dataset merge(std::vector<Dataset> sets);
 
 struct SplitOptions {
     double val = 0.15;  ///< The share of the photos for validation.
@@ -72,11 +72,11 @@ struct SplitOptions {
 
 /// Gives every photo a new split. Near-duplicates, the tiles of one photo and the frames of one video stay
 /// together. Returns remarks for the user.
-std::vector<std::string> assign_splits(std::vector<Photo>& photos, const SplitOptions& options);
+CIRCLEDET_API std::vector<std::string> assign_splits(std::vector<Photo>& photos, const SplitOptions& options);
 
 /// Writes a set, with copies of its photos, into a new or empty folder. `format` is coco, yolo, voc,
 /// labelme, cvat or csv. Returns remarks on what that format cannot hold.
-std::vector<std::string> write_dataset(const Dataset& dataset, const std::string& format,
-                                       const std::filesystem::path& folder);
+CIRCLEDET_API std::vector<std::string> write_dataset(const Dataset& dataset, const std::string& format,
+                                                     const std::filesystem::path& folder);
 
 }  // namespace circledet

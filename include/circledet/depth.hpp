@@ -30,7 +30,7 @@ struct Sphere {
 };
 
 /// One depth image that is aligned to the colour image. Values are z, not range; 0 and NaN mean no reading.
-class DepthImage {
+class CIRCLEDET_API DepthImage {
 public:
     /// `depth` is CV_16UC1 or CV_32FC1, and is not copied. `mm_per_unit` is 1 for the usual 16-bit
     /// millimetres, and 1000 for float metres. Throws Error if its size is not `photo`'s or the

@@ -45,7 +45,7 @@ struct StageTimes {
 };
 
 /// A trained model, ready to run. It is immutable: copies are cheap, and threads may share one.
-class Detector {
+class CIRCLEDET_API Detector {
 public:
     /// Opens a model written by circledet. Throws Error for any other file.
     static Detector load(const std::filesystem::path& model, const LoadOptions& options = {});
@@ -73,6 +73,6 @@ private:
 };
 
 /// The tomato model that is installed with the library.
-std::filesystem::path shipped_model();
+CIRCLEDET_API std::filesystem::path shipped_model();
 
 }  // namespace circledet

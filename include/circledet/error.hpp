@@ -2,11 +2,13 @@
 
 #include <stdexcept>
 
+#include "circledet/api.hpp"
+
 namespace circledet {
 
 /// What the library throws for bad input or a failed operation. The message names the file, the place
 /// and the cause, and is fit to show to a user.
-class Error : public std::runtime_error {
+class CIRCLEDET_API Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };

@@ -128,16 +128,16 @@ struct Evaluation {
 };
 
 /// Scores models and detection files on the same photos. Throws Error if there is nothing to score.
-Evaluation evaluate(const Dataset& dataset, const EvalOptions& options);
+CIRCLEDET_API Evaluation evaluate(const Dataset& dataset, const EvalOptions& options);
 
 /// The same for the set that `read_set` returns. The detection files are parsed meanwhile, which for large
 /// ones takes as long.
-Evaluation evaluate(const std::function<Dataset()>& read_set, const EvalOptions& options);
+CIRCLEDET_API Evaluation evaluate(const std::function<Dataset()>& read_set, const EvalOptions& options);
 
 /// Writes report.html, metrics.json and plots/ into `folder`.
-void write_report(const Evaluation& evaluation, const std::filesystem::path& folder);
+CIRCLEDET_API void write_report(const Evaluation& evaluation, const std::filesystem::path& folder);
 
 /// The comparison of the results, for a terminal.
-std::string summary_table(const Evaluation& evaluation);
+CIRCLEDET_API std::string summary_table(const Evaluation& evaluation);
 
 }  // namespace circledet

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
+
+#include "circledet/api.hpp"
 
 // Coordinates are continuous pixels in the image as a viewer shows it: x runs right, y runs down, and
 // (0, 0) is the top left corner of the top left pixel.
@@ -35,32 +38,36 @@ struct Detection {
     Circle circle;
     double score = 0;  ///< Confidence, from 0 to 1.
     int class_id = 0;  ///< Index into the model's class names.
+    /// With several classes, the score of each, by class id. Empty with one class.
+    std::vector<double> class_scores;
+    /// The box that the detector gave, if it gives boxes. `circle` then follows from it, as for labels.
+    std::optional<Box> box;
 
     bool operator==(const Detection&) const = default;
 };
 
 /// The exact area that two circles share.
-double intersection_area(const Circle& a, const Circle& b);
+CIRCLEDET_API double intersection_area(const Circle& a, const Circle& b);
 
 /// Intersection over union, exact for circles that cross, are nested or lie apart.
-double circle_iou(const Circle& a, const Circle& b);
+CIRCLEDET_API double circle_iou(const Circle& a, const Circle& b);
 
 /// The common part of two boxes, which has no area if they lie apart.
-Box intersection(const Box& a, const Box& b);
+CIRCLEDET_API Box intersection(const Box& a, const Box& b);
 
 /// Intersection over union of two boxes.
-double box_iou(const Box& a, const Box& b);
+CIRCLEDET_API double box_iou(const Box& a, const Box& b);
 
 /// The smallest box that holds the circle.
-Box bounding_square(const Circle& circle);
+CIRCLEDET_API Box bounding_square(const Circle& circle);
 
 /// The circle that a box stands for. Its diameter is the mean of the sides. A side that the frame has
 /// shortened does not count: the circle then takes the other side and reaches past the frame. An edge
 /// within `tolerance` pixels of the frame's edge is taken to be cut by it.
-Circle circle_from_box(const Box& box, const Box& frame, double tolerance = 1);
+CIRCLEDET_API Circle circle_from_box(const Box& box, const Box& frame, double tolerance = 1);
 
 /// Keeps one detection for each object, best first: a detection goes if a better one that was kept
 /// overlaps it by more than `max_iou`, whatever their classes. Takes O(n log n) time.
-std::vector<Detection> suppress(std::vector<Detection> detections, double max_iou);
+CIRCLEDET_API std::vector<Detection> suppress(std::vector<Detection> detections, double max_iou);
 
 }  // namespace circledet

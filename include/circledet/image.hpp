@@ -10,9 +10,9 @@ namespace circledet {
 
 /// Reads a JPEG, PNG, WebP, TIFF or BMP file as 8-bit BGR, turned as a viewer shows it. Unlike cv::imread,
 /// it throws Error for a file that is cut short, and for one of more than 250 megapixels.
-cv::Mat read_image(const std::filesystem::path& file);
+CIRCLEDET_API cv::Mat read_image(const std::filesystem::path& file);
 
 /// Writes an image atomically, in the format that the file's extension names.
-void write_image(const std::filesystem::path& file, const cv::Mat& image);
+CIRCLEDET_API void write_image(const std::filesystem::path& file, const cv::Mat& image);
 
 }  // namespace circledet

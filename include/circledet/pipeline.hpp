@@ -69,10 +69,11 @@ struct PipelineSummary {
 
 /// Runs a model over photos, folders of photos, videos and cameras (see open_video). The input "-" stands for
 /// the paths on standard input, one a line. Reading, detecting and writing overlap, in bounded memory.
-PipelineSummary detect_all(const std::filesystem::path& model, const std::vector<std::string>& inputs,
-                           const PipelineOptions& options);
+CIRCLEDET_API PipelineSummary detect_all(const std::filesystem::path& model,
+                                         const std::vector<std::string>& inputs,
+                                         const PipelineOptions& options);
 
 /// One line of JSON, without its line end.
-std::string to_json_line(const ImageResult& result);
+CIRCLEDET_API std::string to_json_line(const ImageResult& result);
 
 }  // namespace circledet

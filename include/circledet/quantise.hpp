@@ -26,7 +26,7 @@ struct QuantiseSummary {
 /// Writes an int8 copy of a model, as standard ONNX with QuantizeLinear and DequantizeLinear nodes.
 /// Calibrates on up to 64 photos that are in neither the val nor the test split, and compares both models on
 /// the val split if there is one. The photos need no labels.
-QuantiseSummary quantise(const std::filesystem::path& model, const Dataset& photos,
-                         const std::filesystem::path& out, const LoadOptions& options = {});
+CIRCLEDET_API QuantiseSummary quantise(const std::filesystem::path& model, const Dataset& photos,
+                                       const std::filesystem::path& out, const LoadOptions& options = {});
 
 }  // namespace circledet

@@ -27,7 +27,7 @@ struct TrackedDetection {
 
 /// Follows fruit that stands still while the camera moves, and counts each once. One for each video; its
 /// memory does not grow with the video's length.
-class Tracker {
+class CIRCLEDET_API Tracker {
 public:
     explicit Tracker(const TrackOptions& options = {});
     Tracker(Tracker&&) noexcept;

@@ -89,6 +89,6 @@ struct TrainSummary {
 
 /// Trains on the train split and the photos of no split, and chooses on the val split, which it makes if
 /// there is none. Throws Error for unusable data or settings, and for a run that diverges.
-TrainSummary train(const Dataset& dataset, const TrainOptions& options);
+CIRCLEDET_API TrainSummary train(const Dataset& dataset, const TrainOptions& options);
 
 }  // namespace circledet

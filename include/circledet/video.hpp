@@ -28,14 +28,14 @@ struct Video {
 };
 
 /// Whether `input` names a video file or a live source, not photos.
-bool is_video(const std::string& input);
+CIRCLEDET_API bool is_video(const std::string& input);
 
 /// Opens a video file or a live source: "camera:N", a device such as /dev/video0, a named pipe, or a stream's
 /// URL. A live source always gives its newest frame.
-Video open_video(const std::string& input);
+CIRCLEDET_API Video open_video(const std::string& input);
 
 /// Reads `source` on a thread of its own, and gives only the newest frame, so a slow reader never falls
 /// behind.
-FrameSource newest_frames(FrameSource source);
+CIRCLEDET_API FrameSource newest_frames(FrameSource source);
 
 }  // namespace circledet

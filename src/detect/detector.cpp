@@ -5,12 +5,12 @@
 
 #include <opencv2/core.hpp>
 
-#include "detect/decode.hpp"
-#include "detect/model_info.hpp"
+#include "base/stopwatch.hpp"
 #include "detect/network_input.hpp"
-#include "detect/session.hpp"
-#include "detect/stopwatch.hpp"
 #include "detect/tiles.hpp"
+#include "heads/decode.hpp"
+#include "model/model_info.hpp"
+#include "runtime/onnxruntime/session.hpp"
 
 namespace circledet {
 namespace {

@@ -6,7 +6,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "detect/model_info.hpp"
+#include "model/model_info.hpp"
 
 namespace circledet {
 

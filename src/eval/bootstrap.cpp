@@ -6,9 +6,9 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "data/parallel.hpp"
-#include "data/random.hpp"
-#include "data/statistics.hpp"
+#include "base/parallel.hpp"
+#include "base/random.hpp"
+#include "base/statistics.hpp"
 
 namespace circledet {
 namespace {

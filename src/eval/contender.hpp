@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "circledet/evaluate.hpp"
-#include "data/formats/detections.hpp"
+#include "dataset/formats/detections.hpp"
 #include "eval/matching.hpp"
 
 namespace circledet {

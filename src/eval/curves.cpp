@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "data/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace circledet {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <ranges>
 
-#include "data/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace circledet {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "data/parallel.hpp"
+#include "base/parallel.hpp"
 #include "eval/bootstrap.hpp"
 #include "eval/contender.hpp"
 #include "eval/curves.hpp"

@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "data/image.hpp"
-#include "data/photo_finder.hpp"
-#include "data/text.hpp"
+#include "base/text.hpp"
+#include "dataset/photo_finder.hpp"
 #include "eval/contender.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "data/text.hpp"
+#include "base/assignment.hpp"
+#include "base/text.hpp"
 #include "eval/contender.hpp"
-#include "harvest/assignment.hpp"
 
 namespace circledet {
 namespace {

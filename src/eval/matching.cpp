@@ -6,8 +6,8 @@
 #include <numeric>
 #include <span>
 
-#include "data/image.hpp"
-#include "data/parallel.hpp"
+#include "base/parallel.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "data/image.hpp"
-#include "data/statistics.hpp"
-#include "detect/stopwatch.hpp"
+#include "base/statistics.hpp"
+#include "base/stopwatch.hpp"
+#include "dataset/read_photo.hpp"
 #include "eval/contender.hpp"
 #include "eval/curves.hpp"
 

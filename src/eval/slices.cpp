@@ -9,10 +9,10 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
-#include "data/image.hpp"
-#include "data/parallel.hpp"
-#include "data/statistics.hpp"
-#include "data/text.hpp"
+#include "base/parallel.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+#include "dataset/read_photo.hpp"
 #include "eval/curves.hpp"
 
 namespace circledet {

@@ -6,13 +6,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "data/files.hpp"
-#include "data/image.hpp"
-#include "data/json.hpp"
-#include "data/parallel.hpp"
-#include "data/text.hpp"
-#include "detect/model_info.hpp"
-#include "detect/session.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "io/image.hpp"
+#include "model/model_info.hpp"
+#include "runtime/onnxruntime/session.hpp"
 
 namespace circledet {
 namespace {

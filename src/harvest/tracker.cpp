@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/assignment.hpp"
 #include "detect/network_input.hpp"
 #include "geometry/circle_index.hpp"
-#include "harvest/assignment.hpp"
 #include "harvest/camera_motion.hpp"
 #include "harvest/circle_filter.hpp"
 

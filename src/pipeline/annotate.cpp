@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <opencv2/videoio.hpp>
 
-#include "data/statistics.hpp"
+#include "base/statistics.hpp"
 #include "report/overlay.hpp"
 
 namespace circledet {

@@ -1,6 +1,6 @@
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "circledet/pipeline.hpp"
-#include "data/json.hpp"
-#include "data/text.hpp"
 
 namespace circledet {
 

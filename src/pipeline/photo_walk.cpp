@@ -4,8 +4,8 @@
 #include <iostream>
 #include <ranges>
 
-#include "data/files.hpp"
-#include "data/image.hpp"
+#include "base/files.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {

@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 #include <opencv2/core/utility.hpp>
 
+#include "base/files.hpp"
 #include "circledet/calibration.hpp"
 #include "circledet/tracker.hpp"
 #include "circledet/video.hpp"
-#include "data/files.hpp"
-#include "data/image.hpp"
+#include "io/image.hpp"
 #include "pipeline/annotate.hpp"
 #include "pipeline/in_order.hpp"
 #include "pipeline/photo_walk.hpp"

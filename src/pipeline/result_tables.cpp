@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "data/csv.hpp"
-#include "data/files.hpp"
-#include "data/text.hpp"
+#include "base/csv.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace circledet {
 namespace {

@@ -1,7 +1,7 @@
 #include "report/metrics_json.hpp"
 
-#include "data/json.hpp"
-#include "data/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace circledet {
 namespace {

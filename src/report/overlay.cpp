@@ -5,9 +5,9 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "data/image.hpp"
-#include "data/parallel.hpp"
-#include "data/write_dataset.hpp"
+#include "base/parallel.hpp"
+#include "dataset/read_photo.hpp"
+#include "dataset/write_dataset.hpp"
 
 namespace circledet {
 namespace {

@@ -7,7 +7,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include "circledet/dataset.hpp"
-#include "data/tile.hpp"
+#include "dataset/tools/tile.hpp"
 
 namespace circledet {
 

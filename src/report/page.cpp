@@ -6,8 +6,8 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
+#include "base/files.hpp"
 #include "circledet/version.hpp"
-#include "data/files.hpp"
 
 namespace circledet {
 namespace {

@@ -7,8 +7,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "data/csv.hpp"
-#include "data/json.hpp"
+#include "base/csv.hpp"
+#include "base/json.hpp"
 
 namespace circledet {
 namespace {

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "circledet/evaluate.hpp"
-#include "data/files.hpp"
-#include "data/image.hpp"
-#include "data/parallel.hpp"
+#include "io/image.hpp"
 #include "report/metrics_json.hpp"
 #include "report/overlay.hpp"
 #include "report/tables.hpp"

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "data/statistics.hpp"
-#include "data/text.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 
 namespace circledet {
 namespace {

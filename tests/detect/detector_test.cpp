@@ -4,7 +4,7 @@
 #include <malloc.h>
 #include <opencv2/imgproc.hpp>
 
-#include "detect/model_info.hpp"
+#include "model/model_info.hpp"
 #include "support.hpp"
 
 namespace circledet {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "data/image.hpp"
-#include "data/text.hpp"
-#include "network/model.hpp"
+#include "base/text.hpp"
+#include "io/image.hpp"
+#include "model/model.hpp"
 #include "support.hpp"
 
 namespace circledet {

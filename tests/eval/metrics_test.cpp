@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "data/text.hpp"
+#include "base/text.hpp"
 #include "eval/bootstrap.hpp"
 #include "eval/curves.hpp"
 #include "support.hpp"

@@ -4,10 +4,10 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "base/csv.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "circledet/calibration.hpp"
-#include "data/csv.hpp"
-#include "data/statistics.hpp"
-#include "data/text.hpp"
 #include "support.hpp"
 
 namespace circledet {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harvest/assignment.hpp"
+#include "base/assignment.hpp"
 #include "support.hpp"
 
 namespace circledet {
@@ -13,10 +13,9 @@ namespace {
 std::vector<int> feed(Tracker& tracker, int frames, double score) {
     const cv::Mat frame =
         draw_discs({96, 96}, score > 0 ? std::vector{disc(40, 40, 12)} : std::vector<Label>{});
+    const std::vector seen(score > 0 ? 1 : 0, Detection{{40, 40, 12}, score, 0});
     std::vector<int> ids;
     for (int i = 0; i < frames; ++i) {
-        const auto seen =
-            score > 0 ? std::vector<Detection>{{{40, 40, 12}, score, 0}} : std::vector<Detection>{};
         for (const TrackedDetection& each : tracker.update(frame, seen)) ids.push_back(each.id);
     }
     return ids;

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include "base/text.hpp"
 #include "circledet/pipeline.hpp"
 #include "circledet/video.hpp"
-#include "data/image.hpp"
-#include "data/text.hpp"
+#include "io/image.hpp"
 #include "support.hpp"
 
 namespace circledet {

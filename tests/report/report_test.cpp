@@ -1,5 +1,5 @@
-#include "data/formats/xml.hpp"
-#include "data/image.hpp"
+#include "dataset/formats/xml.hpp"
+#include "io/image.hpp"
 #include "report/plot.hpp"
 #include "support.hpp"
 

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "circledet/train.hpp"
-#include "data/image.hpp"
-#include "data/text.hpp"
-#include "network/architecture.hpp"
-#include "network/builder.hpp"
-#include "network/safetensors.hpp"
+#include "io/image.hpp"
+#include "model/safetensors.hpp"
 #include "support.hpp"
-#include "train/config.hpp"
-#include "train/run_folder.hpp"
+#include "train/config/config.hpp"
+#include "train/run/run_folder.hpp"
+#include "zoo/architecture.hpp"
+#include "zoo/builder.hpp"
 
 namespace circledet {
 namespace {

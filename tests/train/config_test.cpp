@@ -1,8 +1,8 @@
-#include "train/config.hpp"
+#include "train/config/config.hpp"
 
 #include "detect/installed_files.hpp"
 #include "support.hpp"
-#include "train/training_set.hpp"
+#include "train/samples/training_set.hpp"
 
 namespace circledet {
 namespace {

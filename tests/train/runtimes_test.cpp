@@ -1,11 +1,11 @@
 #include <opencv2/imgproc.hpp>
 
-#include "detect/decode.hpp"
-#include "network/architecture.hpp"
-#include "network/model.hpp"
+#include "heads/decode.hpp"
+#include "model/model.hpp"
 #include "support.hpp"
-#include "train/config.hpp"
+#include "train/config/config.hpp"
 #include "train/torch/learner.hpp"
+#include "zoo/architecture.hpp"
 
 namespace circledet {
 namespace {
@@ -50,9 +50,9 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
         ASSERT_GE(from_onnx.size(), 5);
         from_onnx.resize(5);
         for (const Detection& d : from_onnx) {
-            EXPECT_THAT(from_torch,
-                        ::testing::Contains(::testing::FieldsAre(
-                            near(d.circle, 0.1), ::testing::DoubleNear(d.score, 0.001), d.class_id)));
+            EXPECT_THAT(from_torch, ::testing::Contains(::testing::FieldsAre(
+                                        near(d.circle, 0.1), ::testing::DoubleNear(d.score, 0.001),
+                                        d.class_id, ::testing::_, ::testing::_)));
         }
     }
 }

@@ -1,13 +1,13 @@
-#include "train/targets.hpp"
+#include "train/samples/targets.hpp"
 
 #include <cmath>
 #include <set>
 
 #include <opencv2/imgproc.hpp>
 
-#include "data/image.hpp"
+#include "io/image.hpp"
 #include "support.hpp"
-#include "train/batches.hpp"
+#include "train/samples/batches.hpp"
 
 namespace circledet {
 namespace {

@@ -5,7 +5,7 @@
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include "network/network.hpp"
+#include "model/network.hpp"
 #include "train/torch/images.hpp"
 #include "train/torch/loops.hpp"
 

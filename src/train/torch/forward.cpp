@@ -11,7 +11,7 @@
 #include <ATen/ops/upsample_nearest2d.h>
 
 #include "circledet/error.hpp"
-#include "detect/model_info.hpp"
+#include "model/model_info.hpp"
 #include "train/torch/cpu_kernels.hpp"
 #include "train/torch/winograd.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace circledet {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "network/network.hpp"
-#include "train/batch.hpp"
+#include "model/network.hpp"
+#include "train/samples/batch.hpp"
 
 // The one door to LibTorch. Only plain data passes through it.
 

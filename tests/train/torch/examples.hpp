@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/random.hpp"
-#include "network/builder.hpp"
-#include "train/batch.hpp"
+#include "base/random.hpp"
+#include "train/samples/batch.hpp"
+#include "zoo/builder.hpp"
 
 namespace circledet {
 

@@ -1,0 +1,4 @@
+#pragma once
+
+/// Marks what the shared libraries export. All other symbols are hidden.
+#define CIRCLEDET_API [[gnu::visibility("default")]]

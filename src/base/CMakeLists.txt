@@ -1,0 +1,12 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+set(libraries opencv_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+if(CIRCLEDET_CORE)
+  find_package(absl REQUIRED)
+  find_package(utf8_range REQUIRED)
+  circledet_folder(base LINKS ${libraries} absl::strings utf8_range::utf8_validity)
+else()
+  circledet_folder(base LINKS ${libraries} EXCLUDE csv.cpp json_from_users.cpp text.cpp)
+endif()

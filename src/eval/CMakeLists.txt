@@ -1,0 +1,1 @@
+circledet_folder(eval USES dataset)

@@ -1,0 +1,1 @@
+circledet_folder(export USES eval zoo)

@@ -1,0 +1,75 @@
+#include "export/int8_layout.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace circledet {
+namespace {
+
+using Ints = std::vector<std::int64_t>;
+
+std::string list(OnnxGraph& graph, const Ints& values) {
+    return graph.constant(fmt::format("list{}", values), {std::ssize(values)}, values);
+}
+
+std::string transposed(OnnxGraph& graph, const std::string& value, const Ints& order) {
+    std::string result = graph.node("Transpose", {value});
+    graph.attribute("perm", order);
+    return result;
+}
+
+std::string channels_last(OnnxGraph& graph, const std::string& value) {
+    return transposed(graph, value, {0, 2, 3, 1});
+}
+
+std::string channels_first(OnnxGraph& graph, const std::string& value) {
+    return transposed(graph, value, {0, 3, 1, 2});
+}
+
+}  // namespace
+
+std::string four_channel_input(OnnxGraph& graph) {
+    const std::string first_plane =
+        graph.node("Slice", {input_name, list(graph, {0}), list(graph, {1}), list(graph, {1})});
+    std::string padded = graph.node("Concat", {input_name, first_plane});
+    graph.attribute("axis", 1);
+    return padded;
+}
+
+Tensor with_fourth_channel(const Tensor& kernel) {
+    Tensor padded{.shape = kernel.shape};
+    padded.shape[1] = 4;
+    const std::int64_t taps = kernel.shape[2] * kernel.shape[3];
+    for (auto filter = kernel.values.begin(); filter != kernel.values.end(); filter += 3 * taps) {
+        padded.values.insert(padded.values.end(), filter, filter + 3 * taps);
+        padded.values.insert(padded.values.end(), taps, 0.0F);
+    }
+    return padded;
+}
+
+std::string doubled(OnnxGraph& graph, const std::string& integers, int channels) {
+    const auto twice = [&](const std::string& value, std::int64_t axis) {
+        std::string result = graph.node("Concat", {value, value});
+        graph.attribute("axis", axis);
+        return result;
+    };
+    // In a shape, 0 keeps that side and -1 takes the rest.
+    const auto reshaped = [&](const std::string& value, const Ints& shape) {
+        return graph.node("Reshape", {value, list(graph, shape)});
+    };
+    const std::string wide = reshaped(twice(channels_last(graph, integers), 3), {1, 0, -1, channels});
+    return channels_first(graph,
+                          reshaped(twice(reshaped(wide, {-1, 1, 0, channels}), 1), {1, -1, 0, channels}));
+}
+
+std::string pointwise_product(OnnxGraph& graph, const std::string& input, const std::string& name,
+                              const Tensor& kernel, const std::vector<float>& bias) {
+    const std::int64_t maps = kernel.shape[0];
+    const std::string matrix =
+        transposed(graph, graph.constant(name + ".weight", {maps, kernel.shape[1]}, kernel.values), {1, 0});
+    const std::string product =
+        channels_first(graph, graph.node("MatMul", {channels_last(graph, input), matrix}));
+    return graph.node("Add", {product, graph.constant(name + ".bias", {1, maps, 1, 1}, bias)});
+}
+
+}  // namespace circledet

@@ -1,0 +1,1 @@
+circledet_folder(geometry USES base)

@@ -1,0 +1,1 @@
+circledet_folder(heads USES geometry model)

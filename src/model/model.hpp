@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/model_info.hpp"
+#include "model/network.hpp"
+
+namespace circledet {
+
+/// Everything in a model file. Reading one never calls a network builder, so it outlives changes to them.
+struct Model {
+    ModelInfo info;
+    Network network;
+    Weights weights;                      ///< Empty when read from an int8 file.
+    std::string config = "{}";            ///< The training config, as JSON.
+    std::vector<std::string> trained_on;  ///< The hashes of the photos that trained it, sorted.
+};
+
+/// Named texts, as ONNX and safetensors files both store beside their tensors.
+using Metadata = std::map<std::string, std::string>;
+
+/// Everything but the weights.
+Metadata model_metadata(const Model& model);
+Model model_from_metadata(const Metadata& metadata);
+
+/// Replaces `file` atomically.
+void write_model(const Model& model, const std::filesystem::path& file);
+
+Model read_model(const std::filesystem::path& file);
+
+/// Reads a model that must still have its fp32 weights, to train on or to quantise.
+Model read_float_model(const std::filesystem::path& file);
+
+/// Gives the heads other classes. A class that the model knows keeps its weights; a new one starts as the
+/// mean of the old ones.
+void change_classes(Model& model, const std::vector<std::string>& classes);
+
+}  // namespace circledet

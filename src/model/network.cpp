@@ -1,0 +1,64 @@
+#include "model/network.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "circledet/error.hpp"
+
+namespace circledet {
+
+std::int64_t WeightSlot::count() const {
+    return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+}
+
+std::vector<WeightSlot> weight_slots(const Network& network) {
+    using Role = WeightSlot::Role;
+    std::vector<WeightSlot> slots;
+    std::set<std::string> seen;
+    for (int i = 0; std::cmp_less(i, network.size()); ++i) {
+        const Layer& layer = network[i];
+        if ((layer.op != Op::conv && layer.op != Op::deconv) || !seen.insert(layer.name).second) continue;
+        const int fan = network[layer.inputs[0]].channels / layer.groups;
+        slots.push_back(
+            {layer.name + ".weight", {layer.channels, fan, layer.kernel, layer.kernel}, Role::kernel, i});
+        if (layer.bias) slots.push_back({layer.name + ".bias", {layer.channels}, Role::bias, i});
+        if (layer.norm.empty()) continue;
+        slots.push_back({layer.norm + ".weight", {layer.channels}, Role::gain, i});
+        slots.push_back({layer.norm + ".bias", {layer.channels}, Role::bias, i});
+        slots.push_back({layer.norm + ".running_mean", {layer.channels}, Role::mean, i});
+        slots.push_back({layer.norm + ".running_var", {layer.channels}, Role::variance, i});
+    }
+    return slots;
+}
+
+std::int64_t parameter_count(const Network& network) {
+    std::int64_t count = 0;
+    for (const WeightSlot& slot : weight_slots(network)) count += slot.learned() ? slot.count() : 0;
+    return count;
+}
+
+void check_network(const Network& network, const Weights& weights) {
+    if (network.size() < 2 || network[0].op != Op::input) throw Error("the layer list has no input");
+    for (int i = 1; std::cmp_less(i, network.size()); ++i) {
+        const Layer& layer = network[i];
+        const std::size_t needed = layer.op == Op::add || layer.op == Op::multiply ? 2 : 1;
+        const bool wired = layer.inputs.size() >= needed && std::ranges::all_of(layer.inputs, [&](int input) {
+                               return input >= 0 && input < i;
+                           });
+        const auto [least, most] = std::minmax({layer.channels, layer.kernel, layer.stride, layer.groups});
+        if (!wired || least < 1 || most > 16384) throw Error("layer " + std::to_string(i) + " is malformed");
+    }
+    for (const WeightSlot& slot : weight_slots(network)) {
+        const auto found = weights.find(slot.name);
+        if (found == weights.end()) throw Error("the tensor " + slot.name + " is missing");
+        if (found->second.shape != slot.shape ||
+            std::cmp_not_equal(found->second.values.size(), slot.count())) {
+            throw Error("the tensor " + slot.name + " has the wrong shape");
+        }
+    }
+}
+
+}  // namespace circledet

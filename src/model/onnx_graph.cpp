@@ -1,0 +1,138 @@
+#include "model/onnx_graph.hpp"
+
+#include "circledet/error.hpp"
+#include "circledet/version.hpp"
+
+namespace circledet {
+namespace {
+
+/// A batch of one, with `channels` planes whose size is left open.
+void describe(onnx::ValueInfoProto& value, const std::string& name, int type, int channels) {
+    value.set_name(name);
+    onnx::TypeProto::Tensor& tensor = *value.mutable_type()->mutable_tensor_type();
+    tensor.set_elem_type(type);
+    tensor.mutable_shape()->add_dim()->set_dim_value(1);
+    tensor.mutable_shape()->add_dim()->set_dim_value(channels);
+    tensor.mutable_shape()->add_dim()->set_dim_param(name + "_height");
+    tensor.mutable_shape()->add_dim()->set_dim_param(name + "_width");
+}
+
+}  // namespace
+
+OnnxGraph::OnnxGraph() {
+    model_.set_ir_version(8);
+    model_.add_opset_import()->set_version(17);
+    model_.set_producer_name("circledet");
+    model_.set_producer_version(version);
+    model_.mutable_graph()->set_name("circledet");
+    describe(*model_.mutable_graph()->add_input(), input_name, onnx::TensorProto::UINT8, 3);
+}
+
+std::string OnnxGraph::node(const std::string& type, const std::vector<std::string>& inputs) {
+    const std::string name = type + "_" + std::to_string(model_.graph().node_size());
+    onnx::NodeProto& node = *model_.mutable_graph()->add_node();
+    node.set_op_type(type);
+    node.set_name(name);
+    for (const std::string& input : inputs) node.add_input(input);
+    node.add_output(name);
+    return name;
+}
+
+onnx::AttributeProto& OnnxGraph::new_attribute(const std::string& name,
+                                               onnx::AttributeProto::AttributeType type) {
+    onnx::AttributeProto& attribute = *model_.mutable_graph()->mutable_node()->rbegin()->add_attribute();
+    attribute.set_name(name);
+    attribute.set_type(type);
+    return attribute;
+}
+
+void OnnxGraph::attribute(const std::string& name, std::int64_t value) {
+    new_attribute(name, onnx::AttributeProto::INT).set_i(value);
+}
+
+void OnnxGraph::attribute(const std::string& name, const std::vector<std::int64_t>& values) {
+    new_attribute(name, onnx::AttributeProto::INTS).mutable_ints()->Assign(values.begin(), values.end());
+}
+
+void OnnxGraph::attribute(const std::string& name, const std::string& value) {
+    new_attribute(name, onnx::AttributeProto::STRING).set_s(value);
+}
+
+std::string OnnxGraph::raw_constant(const std::string& name, const std::vector<std::int64_t>& shape, int type,
+                                    const void* data, std::size_t bytes) {
+    if (constants_.insert(name).second) {
+        onnx::TensorProto& tensor = *model_.mutable_graph()->add_initializer();
+        tensor.set_name(name);
+        tensor.set_data_type(type);
+        tensor.mutable_dims()->Assign(shape.begin(), shape.end());
+        tensor.set_raw_data(static_cast<const char*>(data), bytes);
+    }
+    return name;
+}
+
+std::string OnnxGraph::windowed(const std::string& type, const Layer& layer,
+                                const std::vector<std::string>& inputs) {
+    using Ints = std::vector<std::int64_t>;
+    std::string output = node(type, inputs);
+    attribute("kernel_shape", Ints(2, layer.kernel));
+    attribute("strides", Ints(2, layer.stride));
+    attribute("pads", Ints(4, layer.op == Op::deconv ? layer.stride / 2 : (layer.kernel - 1) / 2));
+    if (layer.op != Op::max_pool) attribute("group", layer.groups);
+    return output;
+}
+
+std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> inputs) {
+    std::string output;
+    switch (layer.op) {
+        case Op::input:
+            return node("DequantizeLinear",
+                        {input_name, constant("input.scale", {}, std::vector{1 / pixel_scale}),
+                         constant("input.zero", {}, std::vector<std::uint8_t>{pad_value})});
+        case Op::conv: return windowed("Conv", layer, inputs);
+        case Op::deconv: return windowed("ConvTranspose", layer, inputs);
+        case Op::max_pool: return windowed("MaxPool", layer, inputs);
+        case Op::add: return node("Add", inputs);
+        case Op::multiply: return node("Mul", inputs);
+        case Op::sigmoid: return node("Sigmoid", inputs);
+        case Op::global_mean: return node("GlobalAveragePool", inputs);
+        case Op::global_max: return node("GlobalMaxPool", inputs);
+        case Op::upsample: {
+            const auto factor = static_cast<float>(layer.stride);
+            inputs.insert(inputs.end(), {"", constant("scales." + std::to_string(layer.stride), {4},
+                                                      std::vector{1.0F, 1.0F, factor, factor})});
+            output = node("Resize", inputs);
+            attribute("mode", "nearest");
+            attribute("coordinate_transformation_mode", "asymmetric");
+            attribute("nearest_mode", "floor");
+            return output;
+        }
+        case Op::concat:
+            output = node("Concat", inputs);
+            attribute("axis", 1);
+            return output;
+        case Op::channel_mean:
+        case Op::channel_max:
+            output = node(layer.op == Op::channel_mean ? "ReduceMean" : "ReduceMax", inputs);
+            attribute("axes", std::vector<std::int64_t>{1});
+            return output;
+    }
+    throw Error("unknown kind of layer");
+}
+
+void OnnxGraph::output(const std::string& value, const std::string& name, int channels) {
+    node("Identity", {value});
+    model_.mutable_graph()->mutable_node()->rbegin()->set_output(0, name);
+    describe(*model_.mutable_graph()->add_output(), name, onnx::TensorProto::FLOAT, channels);
+}
+
+std::string OnnxGraph::serialise(const Metadata& metadata) {
+    model_.clear_metadata_props();
+    for (const auto& [key, value] : metadata) {
+        onnx::StringStringEntryProto& entry = *model_.add_metadata_props();
+        entry.set_key(key);
+        entry.set_value(value);
+    }
+    return model_.SerializeAsString();
+}
+
+}  // namespace circledet

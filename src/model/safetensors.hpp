@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "model/model.hpp"
+
+namespace circledet {
+
+/// The fp32 tensors and the metadata of a safetensors file: timm's weights, or a checkpoint.
+struct Safetensors {
+    Weights tensors;
+    Metadata metadata;
+};
+
+/// Passes over tensors of other types, such as batch norms' counters.
+Safetensors read_safetensors(const std::filesystem::path& file);
+
+/// Replaces `file` atomically.
+void write_safetensors(const Safetensors& content, const std::filesystem::path& file);
+
+}  // namespace circledet

@@ -1,0 +1,1 @@
+circledet_folder(pipeline USES harvest report video)

@@ -1,0 +1,1 @@
+circledet_folder(report USES eval)

@@ -1,0 +1,105 @@
+#include "train/run/starting_point.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "base/random.hpp"
+#include "base/statistics.hpp"
+#include "train/samples/training_set.hpp"
+#include "zoo/architecture.hpp"
+#include "zoo/timm.hpp"
+
+namespace circledet {
+namespace {
+
+/// The stored model to start from, if there is one.
+std::optional<Model> stored_model(const TrainOptions& options, const Config& config) {
+    if (options.from == "scratch" || (options.from.empty() && !options.backbone.empty())) return std::nullopt;
+    if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
+    const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
+    Model model = read_float_model(file);
+    const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
+    if (network == config.network || !names_network(options.config, options.settings)) return model;
+    if (options.from.empty()) return std::nullopt;
+    throw Error(
+        fmt::format("{}: this model has another network ({}) than the config asks for; leave --config out to "
+                    "keep the model's",
+                    file.string(), network.backbone));
+}
+
+/// New classes start with equal kernels, and what tells two classes apart reaches the layers below only
+/// through the difference of theirs. Left equal, even red and green are not told apart in a short run.
+void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed) {
+    if (model.info.class_count() == 1) return;
+    Tensor& kernel = model.weights.at(std::ranges::find_if(model.network, &Layer::head)->name + ".weight");
+    const std::size_t width = kernel.values.size() / kernel.shape[0];
+    Random random({seed});
+    for (int c = 0; c < model.info.class_count(); ++c) {
+        if (std::ranges::find(known, model.info.classes[c]) != known.end()) continue;
+        const std::span row = std::span(kernel.values).subspan(c * width, width);
+        const double reach =
+            4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
+        for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
+    }
+}
+
+std::string config_name(const TrainOptions& options) {
+    if (!options.config.empty()) return options.config;
+    const bool new_network =
+        options.from.empty() && (!options.backbone.empty() || names_network("", options.settings));
+    return new_network || options.from == "scratch" ? "nano" : "fine-tune";
+}
+
+}  // namespace
+
+Config requested_config(const TrainOptions& options) {
+    Config config = with_settings(load_config(config_name(options)), options.settings);
+    set_budget(config.schedule, options.epochs, options.minutes);
+    return config;
+}
+
+StartingPoint starting_point(const TrainOptions& options, Config config,
+                             const std::vector<std::string>& classes, const std::vector<Photo>& photos) {
+    StartingPoint start;
+    Model& model = start.model;
+    if (std::optional<Model> stored = stored_model(options, config)) {
+        model = std::move(*stored);
+        config.network = parse_config(model.config).network;
+        const std::vector<std::string> known = model.info.classes;
+        change_classes(model, classes);
+        set_new_classes_apart(model, known, config.seed);
+        start.description = options.from.empty() ? "the shipped model" : options.from;
+    } else {
+        // timm has no weights for slim, so the file's backbone takes its place.
+        if (config.network.backbone == "slim" && !options.backbone.empty())
+            config.network.backbone = backbone_in(options.backbone);
+        const int count = static_cast<int>(classes.size());
+        model.info = {.classes = classes, .encoding = config.network.encoding()};
+        model.network =
+            build_network(config.network.backbone, config.network.attention, model.info.encoding, count);
+        model.weights = initial_weights(model.network, model.info.encoding, count, config.seed);
+        if (options.backbone.empty()) {
+            // These two protect features that were learned before.
+            config.schedule.backbone_rate = 1;
+            config.schedule.frozen_stages = 0;
+            start.description = "random weights";
+        } else {
+            load_backbone(model, options.backbone);
+            start.description = options.backbone.string();
+        }
+    }
+    if (config.size == 0) config.size = choose_working_size(photos);
+    if (config.augment.crop == 0) config.augment.crop = choose_crop(photos, config.size);
+    config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
+    model.info.working_size = config.size;
+    model.config = to_text(config);
+    start.config = config;
+    return start;
+}
+
+}  // namespace circledet

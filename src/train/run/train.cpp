@@ -1,0 +1,115 @@
+#include "circledet/train.hpp"
+
+#include <array>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "train/run/run_folder.hpp"
+#include "train/run/starting_point.hpp"
+#include "train/run/trainer.hpp"
+#include "train/samples/training_set.hpp"
+#include "train/torch/learner.hpp"
+
+namespace circledet {
+namespace {
+
+constexpr std::size_t train_memory = std::size_t{1024} << 20U;
+constexpr std::size_t val_memory = std::size_t{256} << 20U;
+
+std::string without_budget(Config config) {
+    set_budget(config.schedule, 1, std::nullopt);
+    return to_text(config);
+}
+
+std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>& classes) {
+    std::string text = fmt::format("{}{}", classes, photos.hashes());
+    for (std::size_t i = 0; i < photos.size(); ++i) {
+        for (const Label& label : photos.photo(i).labels) {
+            text += fmt::format("{} {} {:.1f} {:.1f} {:.1f};", i, label.class_id, label.circle.x,
+                                label.circle.y, label.circle.radius);
+        }
+    }
+    return content_hash(text);
+}
+
+/// A checkpoint, with the budget that the options now give. Anything else that they change is refused.
+Checkpoint resumed(const RunFolder& folder, const TrainOptions& options) {
+    Checkpoint checkpoint = folder.read_checkpoint();
+    const Config first = parse_config(checkpoint.state.requested);
+    const Config now =
+        with_settings(options.config.empty() ? first : load_config(options.config), options.settings);
+    if (without_budget(now) != to_text(first)) {
+        throw Error(
+            options.out.string() +
+            ": the run began with another config; to resume it, leave the settings out or repeat them");
+    }
+    Config config = parse_config(checkpoint.model.config);
+    set_budget(config.schedule, options.epochs, options.minutes);
+    checkpoint.model.config = to_text(config);
+    return checkpoint;
+}
+
+}  // namespace
+
+TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
+    const Cluster& cluster = options.cluster;
+    const auto say = [&](const std::string& message) {
+        if (options.on_message && cluster.rank == 0) options.on_message(message);
+    };
+    if (options.out.empty()) throw Error("a folder for the run is needed");
+    if (options.device == Device::cuda) require_cuda();
+    const RunFolder folder(options.out);
+    const bool resuming = options.resume && folder.has_checkpoint();
+    if (!resuming) folder.require_unused();
+    Checkpoint start = resuming ? resumed(folder, options) : Checkpoint{};
+    const Config requested = resuming ? parse_config(start.model.config) : requested_config(options);
+    if (cluster.size > 1) {
+        // No rank may still be looking at the folder when rank 0 first writes to it.
+        std::array<float, 1> barrier{};
+        cluster.average(barrier);
+    }
+
+    const TrainingSet set = select_photos(dataset, options.skip_unlabelled, requested.seed, say);
+    std::string origin = fmt::format("step {} of its checkpoint", start.state.step);
+    if (!resuming) {
+        StartingPoint point = starting_point(options, requested, dataset.classes, set.train);
+        start.model = std::move(point.model);
+        start.state.requested = without_budget(requested);
+        origin = point.description;
+    }
+
+    const int size = start.model.info.working_size;
+    const PhotoStore train_photos(set.train, size, train_memory, options.out);
+    const PhotoStore val_photos(cluster.rank == 0 ? set.val : std::vector<Photo>{}, size, val_memory,
+                                options.out);
+    std::set<std::string> failures(train_photos.failures().begin(), train_photos.failures().end());
+    failures.insert(val_photos.failures().begin(), val_photos.failures().end());
+    for (const std::string& failure : failures) say(failure + "; left out");
+    if (train_photos.size() == 0) throw Error("none of the training photos could be decoded");
+
+    const std::string data = fingerprint(train_photos, dataset.classes);
+    if (resuming && data != start.state.data) {
+        throw Error(options.out.string() +
+                    ": the run began on other photos or labels; to train its model on these, use --from");
+    }
+    start.state.data = data;
+    const std::vector<std::string> hashes = train_photos.hashes();
+    std::set<std::string> seen(hashes.begin(), hashes.end());
+    seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());
+    start.model.trained_on.assign(seen.begin(), seen.end());
+
+    say(fmt::format("training {} ({} parameters) from {}", parse_config(start.model.config).network.backbone,
+                    parameter_count(start.model.network), origin));
+    say(fmt::format("{} to train on and {} to validate on, at {} pixels; classes: {}",
+                    counted(train_photos.size(), "photo"), val_photos.size(), size,
+                    fmt::join(dataset.classes, ", ")));
+    TrainSummary summary = run_training(options, std::move(start), train_photos, val_photos);
+    summary.unreadable_photos = set.unreadable + static_cast<int>(failures.size());
+    return summary;
+}
+
+}  // namespace circledet

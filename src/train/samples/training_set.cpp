@@ -1,0 +1,113 @@
+#include "train/samples/training_set.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+#include "eval/matching.hpp"
+
+namespace circledet {
+namespace {
+
+bool has_objects(const Photo& photo) {
+    return std::ranges::any_of(photo.labels, is_required);
+}
+
+[[noreturn]] void refuse_empty(const Dataset& dataset) {
+    if (std::ranges::none_of(dataset.photos, &Photo::readable)) {
+        throw Error(
+            "none of the set's photos could be read; if they are not beside the labels, name their folder "
+            "with --images");
+    }
+    if (std::ranges::any_of(dataset.photos, has_objects)) {
+        throw Error(
+            "there is no readable photo with objects outside the val and test splits; circledet-data split "
+            "makes new splits");
+    }
+    throw Error(
+        "the labels hold no objects. If they were drawn as ellipses in CVAT, its YOLO and Pascal VOC exports "
+        "dropped them: export as \"CVAT for images\" instead. circledet-data check lists what was left out");
+}
+
+/// The objects' diameters, as shares of their photos' longer sides, and those sides.
+struct Sizes {
+    std::vector<double> all;
+    std::map<int, std::vector<double>> by_class;
+    std::vector<double> sides;
+};
+
+Sizes measure(const std::vector<Photo>& photos) {
+    Sizes sizes;
+    for (const Photo& photo : photos) {
+        sizes.sides.push_back(std::max(photo.width, photo.height));
+        for (const Label& label : photo.labels) {
+            if (label.crowd) continue;
+            sizes.all.push_back(2 * label.circle.radius / sizes.sides.back());
+            sizes.by_class[label.class_id].push_back(sizes.all.back());
+        }
+    }
+    return sizes;
+}
+
+}  // namespace
+
+TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uint64_t seed,
+                          const std::function<void(const std::string&)>& say) {
+    if (std::ssize(dataset.classes) > max_classes) {
+        throw Error(fmt::format("the set has {} classes, more than the limit of {}", dataset.classes.size(),
+                                max_classes));
+    }
+    TrainingSet set;
+    std::size_t unlabelled = 0;
+    for (const Photo& photo : dataset.photos) {
+        if (photo.split == "test") continue;
+        set.unreadable += photo.readable ? 0 : 1;
+        unlabelled += photo.readable && photo.labels.empty() ? 1 : 0;
+        if (!photo.readable || (skip_unlabelled && photo.labels.empty())) continue;
+        (photo.split == "val" ? set.val : set.train).push_back(photo);
+    }
+    if (std::ranges::none_of(set.train, has_objects)) refuse_empty(dataset);
+    if (unlabelled > 0) {
+        say(counted(unlabelled, "photo") +
+            (skip_unlabelled
+                 ? " without labels left out"
+                 : " without labels will count as background; --skip-unlabelled leaves them out"));
+    }
+    if (std::ranges::any_of(set.val, has_objects)) return set;
+
+    std::vector<Photo> all = std::exchange(set.train, {});
+    for (const std::string& remark : assign_splits(all, {.val = 0.15, .test = 0, .seed = seed})) say(remark);
+    for (const Photo& photo : all) {
+        if (!photo.split.empty()) (photo.split == "val" ? set.val : set.train).push_back(photo);
+    }
+    if (std::ranges::any_of(set.val, has_objects)) {
+        say(fmt::format("the set has no val split with objects: {} set aside for validation",
+                        counted(set.val.size(), "photo")));
+    } else {
+        say("validating on the training photos, so the figures and the threshold are too hopeful");
+        set.train = set.val = all;
+    }
+    return set;
+}
+
+int choose_working_size(const std::vector<Photo>& photos) {
+    const auto [all, by_class, sides] = measure(photos);
+    // The usual object should span 48 pixels, that of the smallest class 24, and nearly all of them 12.
+    double size = std::max(48 / quantile(all, 0.5), 12 / quantile(all, 0.05));
+    for (const auto& [id, diameters] : by_class) size = std::max(size, 24 / quantile(diameters, 0.5));
+    // Enlarging a photo adds no detail, and helps only objects too small for the output's cells.
+    size = std::min(size, std::max(quantile(sides, 0.5), 12 / quantile(all, 0.5)));
+    return 32 * static_cast<int>(std::clamp(std::ceil(size / 32 - 0.25), 2.0, 40.0));
+}
+
+int choose_crop(const std::vector<Photo>& photos, int working_size) {
+    const double large = working_size * quantile(measure(photos).all, 0.95);
+    return 32 * static_cast<int>(std::clamp(std::ceil(2 * large / 32), 5.0, 8.0));
+}
+
+}  // namespace circledet

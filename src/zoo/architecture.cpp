@@ -1,0 +1,127 @@
+#include "zoo/architecture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/random.hpp"
+#include "circledet/error.hpp"
+#include "zoo/backbones.hpp"
+
+namespace circledet {
+namespace {
+
+/// The widths of a top-down neck.
+struct NeckShape {
+    int coarse;      ///< At strides 8 to 32.
+    int fine;        ///< At stride 4.
+    bool separable;  ///< Depthwise and 1 x 1 convolutions take the place of 3 x 3 ones.
+};
+
+/// Adds each level to the one below it, and ends in one head for all maps.
+void top_down(NetworkBuilder& net, const Pyramid& pyramid, const NeckShape& shape, int maps) {
+    const auto mix = [&](int x, const std::string& name, int channels, int depthwise_kernel) {
+        if (!shape.separable) return net.conv_norm(x, name, {.channels = channels});
+        const int width = net.channels(x);
+        x = net.conv_norm(x, name + ".spread",
+                          {.channels = width, .kernel = depthwise_kernel, .groups = width});
+        return net.conv_norm(x, name, {.channels = channels, .kernel = 1});
+    };
+    const auto lateral = [&](int level, int channels) {
+        return net.conv_norm(pyramid.at(level), fmt::format("neck.lateral{}", level),
+                             {.channels = channels, .kernel = 1});
+    };
+    int x = lateral(3, shape.coarse);
+    for (int level = 2; level >= 0; --level) {
+        const int coarser = net.upsample(x);
+        x = net.add(lateral(level, net.channels(x)), coarser);
+        x = mix(x, fmt::format("neck.mix{}", level), level == 2 ? shape.coarse : shape.fine,
+                level == 0 ? 3 : 5);
+    }
+    net.head(x, "head", maps);
+}
+
+/// CenterNet's DLAUp without deformable convolutions, and its three heads.
+void dla_up(NetworkBuilder& net, Pyramid levels, const Encoding& encoding, int classes) {
+    for (int target = 2; target >= 0; --target) {
+        const int channels = net.channels(levels.at(target));
+        for (int i = target + 1; i < 4; ++i) {
+            const std::string name = fmt::format("neck.ida{}.{}", target, i - target);
+            int x = net.conv_norm(levels.at(i), name + ".project", {.channels = channels, .kernel = 1});
+            x = net.deconv(x, name + ".up", 2);
+            levels.at(i) =
+                net.conv_norm(net.concat({levels.at(i - 1), x}), name + ".node", {.channels = channels});
+        }
+    }
+    const auto head = [&](const std::string& name, int maps) {
+        return net.head(net.conv_bias(levels[3], name + ".hidden", {.channels = 256}), name, maps);
+    };
+    net.concat({head("head.heatmap", classes), head("head.offset", 2),
+                head("head.size", encoding.size_channels(classes))});
+}
+
+void fill_kernel(const Layer& layer, Tensor& kernel, Random& random) {
+    if (layer.op == Op::deconv) {
+        const auto tent = [&](std::size_t i) {
+            return 1 -
+                   std::abs(static_cast<double>(i % layer.kernel) - (layer.kernel - 1) / 2.0) / layer.stride;
+        };
+        for (std::size_t i = 0; i < kernel.values.size(); ++i) {
+            kernel.values[i] = static_cast<float>(tent(i) * tent(i / layer.kernel));  // Bilinear.
+        }
+        return;
+    }
+    const double fan_in = static_cast<double>(kernel.values.size()) / layer.channels;
+    const double bound = (layer.head ? 0.1 : 1) / std::sqrt(fan_in);
+    for (float& value : kernel.values) value = static_cast<float>(random.uniform(-bound, bound));
+}
+
+}  // namespace
+
+Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes) {
+    NetworkBuilder net;
+    const int maps = encoding.channels(classes);
+    if (backbone == "slim") {
+        top_down(net, slim(net, attention), {.coarse = 48, .fine = 32, .separable = false}, maps);
+    } else if (backbone == "mobilenetv4") {
+        top_down(net, mobilenetv4(net, attention), {.coarse = 64, .fine = 32, .separable = true}, maps);
+    } else if (backbone == "resnet18") {
+        top_down(net, resnet18(net, attention), {.coarse = 96, .fine = 48, .separable = false}, maps);
+    } else if (backbone == "dla34") {
+        dla_up(net, dla34(net, attention), encoding, classes);
+    } else {
+        throw Error(fmt::format("network.backbone must be one of slim, {}, but is \"{}\"",
+                                fmt::join(timm_backbones, ", "), backbone));
+    }
+    return net.network();
+}
+
+Weights initial_weights(const Network& network, const Encoding& encoding, int classes, std::uint64_t seed) {
+    using Role = WeightSlot::Role;
+    // CenterNet starts the heatmap at a score of 0.1; 0.01 spares a short run its first steps.
+    const float heatmap_bias = encoding.relative ? -4.6F : -2.19F;
+    const float size_bias = encoding.relative ? 1.5F : 0.0F;
+    Random random({seed});
+    Weights weights;
+    int map = 0;
+    for (const WeightSlot& slot : weight_slots(network)) {
+        const Layer& layer = network[slot.layer];
+        const bool unit = slot.role == Role::gain || slot.role == Role::variance;
+        Tensor tensor{slot.shape, std::vector<float>(slot.count(), unit ? 1.0F : 0.0F)};
+        if (slot.role == Role::kernel) fill_kernel(layer, tensor, random);
+        if (slot.role == Role::bias && layer.head) {
+            for (float& value : tensor.values) {
+                if (map < classes) value = heatmap_bias;
+                if (map >= classes + 2) value = size_bias;
+                ++map;
+            }
+        }
+        weights[slot.name] = std::move(tensor);
+    }
+    return weights;
+}
+
+}  // namespace circledet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "model/model_info.hpp"
+#include "model/network.hpp"
+
+namespace circledet {
+
+/// The backbones that timm has weights for. The only other one is slim.
+inline constexpr std::array timm_backbones{"mobilenetv4", "resnet18", "dla34"};
+
+/// Joins a backbone to its neck and heads. Throws Error for an unknown name.
+Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes);
+
+/// Random starting weights. The heads start out predicting a rare object of middling size.
+Weights initial_weights(const Network& network, const Encoding& encoding, int classes, std::uint64_t seed);
+
+}  // namespace circledet

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "model/model.hpp"
+
+namespace circledet {
+
+/// The name of the backbone whose weights, from timm, a file holds. Throws Error if it is none of ours.
+std::string backbone_in(const std::filesystem::path& file);
+
+/// Replaces the backbone's weights with timm's, refitted to this project's input normalisation.
+void load_backbone(Model& model, const std::filesystem::path& file);
+
+}  // namespace circledet

@@ -1,0 +1,71 @@
+#include "export/int8.hpp"
+
+#include <onnx/onnx_pb.h>
+#include <opencv2/core.hpp>
+
+#include "detect/network_input.hpp"
+#include "model/onnx.hpp"
+#include "runtime/onnxruntime/session.hpp"
+#include "support.hpp"
+#include "zoo/architecture.hpp"
+
+namespace circledet {
+namespace {
+
+using Int8 = InScratch;
+
+TEST_F(Int8, FindsTheSameCirclesFromLabelledOrPlainPhotos) {
+    write_disc_set("set", splits(12, 4), 128, 99);
+    // In the middle of a cell: between cells, the least rounding picks another peak.
+    const cv::Mat image = draw_discs({128, 80}, {disc(42, 42, 15, blue)});
+    const Detection expected = Detector::load(disc_model()).detect(image).at(0);
+    for (const std::string data : {"set", "set/JPEGImages"}) {
+        const Outcome outcome =
+            shell("circledet-export --model $DISCS --int8 --out small.onnx --data " + data);
+        ASSERT_EQ(outcome.status, 0) << outcome.err;
+        EXPECT_THAT(outcome.out, ::testing::ContainsRegex("fp32 +(9.|100)\\..*\nint8 +(9.|100)\\."));
+        const std::vector<Detection> found = Detector::load("small.onnx").detect(image);
+        ASSERT_THAT(found, SizeIs(1));
+        EXPECT_THAT(found[0].circle, near(expected.circle, 0.5));
+        EXPECT_EQ(found[0].class_id, expected.class_id);
+    }
+    EXPECT_THAT(shell("circledet-export --model small.onnx --int8 --data set --out again.onnx").err,
+                HasSubstr("is an int8 model"));
+    EXPECT_THAT(shell("cp $DISCS m.onnx; circledet-export --model m.onnx --int8 --data set --out m.onnx").err,
+                HasSubstr("would be overwritten"));
+}
+
+TEST_F(Int8, NoPairOfProductsCanOverflowSixteenBits) {
+    onnx::ModelProto proto;
+    ASSERT_TRUE(proto.ParseFromString(to_int8_onnx(
+        read_float_model(disc_model()), 1, [](std::size_t) { return draw_discs({64, 64}, {}); }, 1)));
+    int largest = 0;
+    for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
+        if (tensor.data_type() != onnx::TensorProto::INT8) continue;
+        for (const char weight : tensor.raw_data())
+            largest = std::max(largest, std::abs(static_cast<std::int8_t>(weight)));
+    }
+    EXPECT_GT(largest, 32);
+    EXPECT_LE(2 * 255 * largest, 32767);
+}
+
+TEST_F(Int8, FollowsEveryKindOfNetwork) {
+    const cv::Mat image = draw_discs({96, 64}, {disc(30, 30, 15)});
+    NetworkInput input;
+    input.fill(image, ChannelOrder::bgr, image.size(), 32);
+    for (const std::string backbone : {"slim", "mobilenetv4", "resnet18", "dla34"}) {
+        Model model{.info = {.classes = {"a"}, .working_size = 96},
+                    .network = build_network(backbone, true, {}, 1)};
+        model.weights = initial_weights(model.network, {}, 1, 0);
+        const auto maps = [&](const std::string& graph) {
+            return Session::from_bytes(graph, {}).run_all(input.planes()).at(0);
+        };
+        const cv::Mat offsets = maps(to_onnx(model)).colRange(384, 1152);
+        const cv::Mat rounded =
+            maps(to_int8_onnx(model, 1, [&](std::size_t) { return image.clone(); }, 1)).colRange(384, 1152);
+        EXPECT_LT(cv::norm(offsets, rounded) / cv::norm(offsets), 0.1) << backbone;
+    }
+}
+
+}  // namespace
+}  // namespace circledet
