@@ -8,10 +8,12 @@ dependencies:
   - cmake >=3.25
   - ninja
   - ccache
+  - pkg-config
   - libtorch >=2.10,<2.11 cpu*
   - openmpi >=5,<6
   - libopencv >=4.13,<5 headless*
-  - ffmpeg * lgpl*
+  - ffmpeg >=8 lgpl*
+  - libheif >=1.19 lgpl*
   - onnxruntime-cpp >=1.24,<2 *cpu
   - onnx >=1.21,<2
   - libhwy >=1.0.3,<2
