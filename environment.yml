@@ -23,6 +23,8 @@ dependencies:
   - libabseil
   - libprotobuf
   - pugixml >=1.14,<2
+  - libarchive >=3.7,<4 lgpl*
+  - libutf8proc >=2.9,<3
   - yaml-cpp >=0.8,<1
   - cli11 >=2.4,<3
   - indicators >=2.3,<3
