@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct Label {
     bool difficult = false;  ///< Trained on, but neither required nor penalised in evaluation.
     bool crowd = false;      ///< A region of many objects, ignored in training and evaluation.
     Attributes attributes;
+    bool any_class = false;  ///< A crowd region that holds for every class, whatever its class_id.
 };
 
 struct Photo {
@@ -33,6 +35,9 @@ struct Photo {
     std::string id;     ///< Its COCO image id, if it has one.
     std::vector<Label> labels;
     Attributes attributes;
+    /// Set if `file` was unpacked from a zip or a label file: the temporary folder that holds it, which is
+    /// removed with the last copy of this pointer.
+    std::shared_ptr<const std::filesystem::path> scratch;
 };
 
 /// Something wrong in a set. docs/data.md lists the kinds.
@@ -57,8 +62,8 @@ struct ReadOptions {
     std::string class_from;        ///< If set, each object's class is its value of this attribute.
 };
 
-/// Reads a folder or a label file in any supported format. Throws Error if it holds no labels or a label
-/// file cannot be parsed; lesser faults go into Dataset::problems.
+/// Reads a folder, a zip or a label file in any supported format. Throws Error if it holds no labels or a
+/// label file cannot be parsed; lesser faults go into Dataset::problems.
 CIRCLEDET_API Dataset read_dataset(const std::filesystem::path& set, const ReadOptions& options = {});
 
 /// Joins sets, matching their classes by name.
