@@ -1,5 +1,7 @@
 #include "command.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdio>
 #include <map>
@@ -45,8 +47,29 @@ int run(int argc, char** argv, const char* name, const std::function<Action(CLI:
     }
 }
 
+std::string with_flags(std::string message) {
+    for (const auto& [name, typed] : {std::pair<std::string, std::string>{"MatchRule::", "MatchOptions::"},
+                                      {"assign_splits()", "circledet-data split"},
+                                      {"check_dataset()", "circledet-data check"},
+                                      {"extract_frames()", "circledet-data frames"}}) {
+        for (std::size_t at = message.find(name); at != std::string::npos; at = message.find(name, at))
+            message.replace(at, name.size(), typed);
+    }
+    constexpr std::string_view scope = "Options::";
+    for (std::size_t at = message.find(scope); at != std::string::npos; at = message.find(scope, at)) {
+        const std::size_t field = at + scope.size();
+        while (at > 0 && std::isalpha(static_cast<unsigned char>(message[at - 1])) != 0) --at;
+        const std::size_t end =
+            std::min(message.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", field), message.size());
+        std::string flag = "--" + message.substr(field, end - field);
+        std::ranges::replace(flag, '_', '-');
+        message.replace(at, end - at, flag);
+    }
+    return message;
+}
+
 void say(const std::string& message) {
-    static_cast<void>(std::fputs((message + "\n").c_str(), stderr));
+    static_cast<void>(std::fputs((with_flags(message) + "\n").c_str(), stderr));
 }
 
 void print(const std::string& text) {

@@ -24,7 +24,11 @@ using Action = std::function<int()>;
 /// The whole of a main(). `define` adds the flags. Turns any exception into a message and an exit status.
 int run(int argc, char** argv, const char* name, const std::function<Action(CLI::App&)>& define);
 
-/// Prints a line to standard error.
+/// A message of the library as the user of a command needs it. Any `SomeOptions::two_words` becomes the flag
+/// `--two-words`, and a call such as `check_dataset()` becomes its command.
+std::string with_flags(std::string message);
+
+/// Prints a line to standard error, with_flags().
 void say(const std::string& message);
 
 /// Prints to standard output, at once. Throws Error if it is closed or full.

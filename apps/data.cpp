@@ -53,7 +53,8 @@ int finish(const WriteSummary& summary, const Arguments& arguments) {
 }
 
 int check(const Arguments& arguments) {
-    const SetReport report = check_dataset(read_dataset(arguments.set, arguments.read));
+    SetReport report = check_dataset(read_dataset(arguments.set, arguments.read));
+    for (Problem& problem : report.problems) problem.message = with_flags(problem.message);
     const int status = arguments.strict && !report.problems.empty() ? failed : done;
     if (arguments.json) {
         print(to_json(report));

@@ -29,10 +29,12 @@ int run_evaluation(Arguments& arguments) {
 
     ProgressBar bar;
     options.on_progress = [&bar](std::size_t count, std::size_t total) { bar.show(count, total); };
-    const Evaluation evaluation =
-        evaluate([&] { return read_sets(arguments.sets, arguments.read); }, options);
+    Evaluation evaluation = evaluate([&] { return read_sets(arguments.sets, arguments.read); }, options);
     bar.clear();
-    for (const std::string& note : evaluation.notes) say(note);
+    for (std::string& note : evaluation.notes) {
+        note = with_flags(note);
+        say(note);
+    }
     print(summary_table(evaluation));
     write_report(evaluation, arguments.out);
     say("wrote " + (arguments.out / "report.html").string());

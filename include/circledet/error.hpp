@@ -7,7 +7,8 @@
 namespace circledet {
 
 /// What the library throws for bad input or a failed operation. The message names the file, the place
-/// and the cause, and is fit to show to a user.
+/// and the cause, and is fit to show to a user. A remedy is named as in this API, such as
+/// ReadOptions::images.
 class CIRCLEDET_API Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

@@ -81,11 +81,13 @@ private:
         const std::vector<fs::path> found = finder_->find(raw);
         photo.file = found.size() == 1 ? found[0] : portable_path(raw.image);
         if (found.empty()) {
-            report("missing_image", photo.file, "no such photo was found; --images names a folder to search");
-        } else if (found.size() > 1) {
             report("missing_image", photo.file,
-                   fmt::format("both {} and {} could be this photo; --images names the folder to use",
-                               found[0].string(), found[1].string()));
+                   "no such photo was found; ReadOptions::images names a folder to search");
+        } else if (found.size() > 1) {
+            report(
+                "missing_image", photo.file,
+                fmt::format("both {} and {} could be this photo; ReadOptions::images names the folder to use",
+                            found[0].string(), found[1].string()));
         } else {
             try {
                 return read_image_header(photo.file);

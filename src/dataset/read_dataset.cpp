@@ -75,7 +75,7 @@ void check_syntax(const fs::path& file) {
     for (const fs::path& file : found.unknown) check_syntax(file);
     throw Error(set.string() +
                 ": no labels were found. Expected Pascal VOC, COCO, YOLO, LabelMe, CVAT for images, "
-                "VIA, the JSON Lines of circledet-detect, or a CSV with the columns image,x,y,radius");
+                "VIA, JSON Lines of detections, or a CSV with the columns image,x,y,radius");
 }
 
 /// A set's format. A CSV or a detections file beside another format's labels is a by-product.

@@ -22,7 +22,7 @@ std::vector<std::string> writable_formats() {
 }
 
 void require_empty_folder(const fs::path& folder) {
-    if (holds_files(folder)) throw Error(folder.string() + ": the folder is not empty; give --out a new one");
+    if (holds_files(folder)) throw Error(folder.string() + ": the folder is not empty; choose a new one");
 }
 
 std::string UniqueStems::take(const fs::path& name) {

@@ -70,8 +70,8 @@ void choose_threshold(const Contender& contender, const EvalOptions& options, Ev
         result.threshold_source = "none";
         evaluation.notes.push_back(
             result.name +
-            ": there are no val detections to choose a threshold on; give --threshold or "
-            "--val-detections. Until then its counts are for all predictions");
+            ": there are no val detections to choose a threshold on; give EvalOptions::threshold or "
+            "EvalOptions::val_detections. Until then its counts are for all predictions");
     }
 }
 

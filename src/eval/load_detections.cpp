@@ -120,7 +120,7 @@ Contender load_detections(const Trial& trial, const Submission& submission, std:
     const std::size_t present = covered(trial.scored, found);
     if (present == 0 && !found.empty())
         throw Error(contender.name +
-                    ": all its images are in other splits than the one to score; see --split");
+                    ": all its images are in other splits than the one to score; see EvalOptions::split");
     if (present < trial.scored.size() && !detections.coco) {
         notes.push_back(fmt::format("{}: no line for {}, where it is taken to have found nothing",
                                     contender.name, counted(trial.scored.size() - present, "photo")));

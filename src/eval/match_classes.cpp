@@ -103,7 +103,8 @@ void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
     }
     if (!shared && !any_class) {
         throw Error(fmt::format(
-            "{} has the classes {}, and the set has {}; add --any-class to score regardless of class",
+            "{} has the classes {}, and the set has {}; use MatchRule::any_class to score regardless of "
+            "class",
             contender.name, fmt::join(contender.classes, ", "), fmt::join(dataset.classes, ", ")));
     }
     if (!any_class && !pairs.empty()) {
@@ -111,9 +112,10 @@ void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
             fmt::format("{}: classes matched {}: {}", contender.name, naming.method, fmt::join(pairs, ", ")));
         for (int id = 0; id < std::ssize(dataset.classes); ++id) {
             if (std::ranges::find(ids, id) != ids.end()) continue;
-            notes.push_back(fmt::format(
-                "{} has no class {}, so all of those count as missed; --any-class scores regardless of class",
-                contender.name, classes[id]));
+            notes.push_back(
+                fmt::format("{} has no class {}, so all of those count as missed; MatchRule::any_class "
+                            "scores regardless of class",
+                            contender.name, classes[id]));
         }
     }
     for (std::vector<Sample>* samples : {&contender.scored, &contender.tuning}) {

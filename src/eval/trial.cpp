@@ -27,7 +27,8 @@ std::string choose_split(const Dataset& dataset, const std::string& wanted) {
         return "all";
     }
     if (splits.contains(wanted)) return wanted;
-    throw Error(fmt::format("the set has no {} split; --split can be {}", wanted, fmt::join(splits, ", ")));
+    throw Error(fmt::format("the set has no {} split; EvalOptions::split can be {}", wanted,
+                            fmt::join(splits, ", ")));
 }
 
 std::set<std::string> training_hashes(const std::vector<fs::path>& models) {
@@ -102,8 +103,9 @@ Trial plan_trial(const Dataset& dataset, const EvalOptions& options, Evaluation&
         if (trial.scored.empty()) {
             throw Error(
                 trained > 0
-                    ? "every photo to score has trained a model; score it on others, or ask for --split train"
-                    : "none of the photos to score can be read; --images names their folder");
+                    ? "every photo to score has trained a model; score it on others, or ask for "
+                      "EvalOptions::split train"
+                    : "none of the photos to score can be read; ReadOptions::images names their folder");
         }
         if (trained > 0)
             evaluation.notes.push_back(

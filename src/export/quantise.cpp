@@ -52,7 +52,7 @@ QuantisedFigures figures_of(const Contender& contender) {
 QuantiseSummary quantise(const fs::path& model, const Dataset& photos, const fs::path& out,
                          const LoadOptions& options) {
     if (fs::exists(out) && !read_model(out).weights.empty()) {
-        throw Error(out.string() + ": this fp32 model would be overwritten; give --out another name");
+        throw Error(out.string() + ": this fp32 model would be overwritten; choose another name");
     }
     const Model source = read_float_model(model);
     const Photos calibration = pick(photos, {"train", "", "val", "test"}, 64);

@@ -39,8 +39,7 @@ std::optional<PhotoWalk::Entry> PhotoWalk::visit(const std::string& path, bool n
     std::error_code ignored;
     if (!fs::is_directory(path, ignored)) {
         if (is_our_picture(path) && named)
-            return Entry{path,
-                         path + ": this is a picture that circledet-detect drew; rename it to detect on it"};
+            return Entry{path, path + ": this is a picture that circledet drew; rename it to detect on it"};
         const bool wanted = named || (is_photo_name(path) && !is_our_picture(path));
         return wanted && is_new(path) ? std::optional(Entry{path}) : std::nullopt;
     }

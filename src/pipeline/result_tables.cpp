@@ -22,9 +22,8 @@ fs::path partial(const fs::path& file) {
 std::ofstream begin_table(const fs::path& file, const std::string& header) {
     std::string first;
     if (std::getline(std::ifstream(file), first) && !first.starts_with(header)) {
-        throw Error(
-            file.string() +
-            ": this file is not from circledet-detect, and would be overwritten; give --out another folder");
+        throw Error(file.string() +
+                    ": this file is not from circledet, and would be overwritten; choose another folder");
     }
     std::error_code ignored;
     fs::create_directories(file.parent_path(), ignored);

@@ -38,7 +38,7 @@ RawDetections read_line(const std::string& line) {
         throw Error(R"(expected "image" and a list of "detections")");
     if (json.contains("frame"))
         throw Error(
-            "these are a video's detections; take its frames with circledet-data frames, and detect on "
+            "these are a video's detections; take its frames with extract_frames(), and detect on "
             "those");
     RawDetections photo{.image = as_text(json["image"]), .stated = stated_size(json, "width", "height")};
     for (const Json& item : json["detections"]) {

@@ -62,15 +62,14 @@ bool RunFolder::has_checkpoint() const {
 
 void RunFolder::require_unused() const {
     if (has_checkpoint()) {
-        throw Error(
-            folder_.string() +
-            ": the folder holds an earlier run; add --resume to go on with it, or give --out a new one");
+        throw Error(folder_.string() +
+                    ": the folder holds an earlier run; use TrainOptions::resume to go on with it, or choose "
+                    "a new folder");
     }
     for (const char* name : {"model.onnx", "config.json", "log.csv", "training.html"}) {
         if (!fs::exists(folder_ / name)) continue;
-        throw Error(
-            fmt::format("{}: the folder holds {}, and no checkpoint to resume from; give --out a new one",
-                        folder_.string(), name));
+        throw Error(fmt::format("{}: the folder holds {}, and no checkpoint to resume from; choose a new one",
+                                folder_.string(), name));
     }
 }
 

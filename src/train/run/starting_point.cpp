@@ -26,10 +26,10 @@ std::optional<Model> stored_model(const TrainOptions& options, const Config& con
     const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
     if (network == config.network || !names_network(options.config, options.settings)) return model;
     if (options.from.empty()) return std::nullopt;
-    throw Error(
-        fmt::format("{}: this model has another network ({}) than the config asks for; leave --config out to "
-                    "keep the model's",
-                    file.string(), network.backbone));
+    throw Error(fmt::format(
+        "{}: this model has another network ({}) than the config asks for; leave TrainOptions::config out to "
+        "keep the model's",
+        file.string(), network.backbone));
 }
 
 /// New classes start with equal kernels, and what tells two classes apart reaches the layers below only

@@ -93,8 +93,9 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
 
     const std::string data = fingerprint(train_photos, dataset.classes);
     if (resuming && data != start.state.data) {
-        throw Error(options.out.string() +
-                    ": the run began on other photos or labels; to train its model on these, use --from");
+        throw Error(
+            options.out.string() +
+            ": the run began on other photos or labels; to train its model on these, use TrainOptions::from");
     }
     start.state.data = data;
     const std::vector<std::string> hashes = train_photos.hashes();

@@ -22,16 +22,16 @@ bool has_objects(const Photo& photo) {
     if (std::ranges::none_of(dataset.photos, &Photo::readable)) {
         throw Error(
             "none of the set's photos could be read; if they are not beside the labels, name their folder "
-            "with --images");
+            "with ReadOptions::images");
     }
     if (std::ranges::any_of(dataset.photos, has_objects)) {
         throw Error(
-            "there is no readable photo with objects outside the val and test splits; circledet-data split "
+            "there is no readable photo with objects outside the val and test splits; assign_splits() "
             "makes new splits");
     }
     throw Error(
         "the labels hold no objects. If they were drawn as ellipses in CVAT, its YOLO and Pascal VOC exports "
-        "dropped them: export as \"CVAT for images\" instead. circledet-data check lists what was left out");
+        "dropped them: export as \"CVAT for images\" instead. check_dataset() lists what was left out");
 }
 
 /// The objects' diameters, as shares of their photos' longer sides, and those sides.
@@ -73,10 +73,10 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
     }
     if (std::ranges::none_of(set.train, has_objects)) refuse_empty(dataset);
     if (unlabelled > 0) {
-        say(counted(unlabelled, "photo") +
-            (skip_unlabelled
-                 ? " without labels left out"
-                 : " without labels will count as background; --skip-unlabelled leaves them out"));
+        say(counted(unlabelled, "photo") + (skip_unlabelled
+                                                ? " without labels left out"
+                                                : " without labels will count as background; "
+                                                  "TrainOptions::skip_unlabelled leaves them out"));
     }
     if (std::ranges::any_of(set.val, has_objects)) return set;
 
