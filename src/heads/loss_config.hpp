@@ -1,8 +1,11 @@
 #pragma once
 
+#include "base/named_fields.hpp"
+
 namespace circledet {
 
 /// The `loss` keys of a training config: what the heads make targets and losses by.
+/// configs/defaults.json gives each one's default, range and meaning.
 struct LossConfig {
     double min_diameter = 0;
     double sigma = 0;
@@ -14,6 +17,10 @@ struct LossConfig {
     double offset_weight = 0;
     double size_weight = 0;
     double class_weight = 0;
+
+    CIRCLEDET_NAMED_FIELDS(min_diameter, sigma, core, size_emphasis, reframed_background, focal_alpha,
+                           focal_beta, offset_weight, size_weight, class_weight)
+    bool operator==(const LossConfig&) const = default;
 };
 
 }  // namespace circledet

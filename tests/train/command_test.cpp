@@ -208,8 +208,7 @@ TEST_F(TrainCommand, ARunThatDivergesStopsAndKeepsItsLastGoodModel) {
     const std::string good = read_file("run/model.onnx");
     const RunFolder folder("run");
     Checkpoint checkpoint = folder.read_checkpoint();
-    checkpoint.model.config =
-        to_text(with_settings(parse_config(checkpoint.model.config), {"schedule.learning_rate=100000"}));
+    checkpoint.config.schedule.learning_rate = 100000;
     folder.write_checkpoint(checkpoint);
     const Outcome outcome = run("--epochs 5 --resume --out run");
     EXPECT_EQ(outcome.status, 1);

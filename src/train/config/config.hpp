@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "base/named_fields.hpp"
 #include "heads/loss_config.hpp"
 #include "model/model_info.hpp"
 
-// docs/training.md describes each key. The defaults are those of configs/nano.json.
+// configs/defaults.json gives each key's default, range and meaning.
 
 namespace circledet {
 
@@ -22,6 +23,7 @@ struct NetworkConfig {
     std::string targets;
 
     [[nodiscard]] Encoding encoding() const { return {.relative = targets == "dense", .box = head == "box"}; }
+    CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets)
     bool operator==(const NetworkConfig&) const = default;
 };
 
@@ -47,6 +49,11 @@ struct AugmentConfig {
     double noise = 0;
     Range noise_sigma{};
     int combine = 0;
+
+    CIRCLEDET_NAMED_FIELDS(crop, near_object, mosaic, wide_view, wide_scale, close_up, scale, rotation,
+                           any_angle, translation, flip, brightness, saturation, tint, unripen, grey_world,
+                           blur, blur_sigma, noise, noise_sigma, combine)
+    bool operator==(const AugmentConfig&) const = default;
 };
 
 struct ScheduleConfig {
@@ -62,6 +69,10 @@ struct ScheduleConfig {
     int frozen_stages = 0;
     bool keep_last = false;
     bool bf16 = false;
+
+    CIRCLEDET_NAMED_FIELDS(minutes, epochs, batch, learning_rate, weight_decay, warmup, drop_epochs,
+                           averaging, backbone_rate, frozen_stages, keep_last, bf16)
+    bool operator==(const ScheduleConfig&) const = default;
 };
 
 struct Config {
@@ -71,6 +82,9 @@ struct Config {
     LossConfig loss;
     AugmentConfig augment;
     ScheduleConfig schedule;
+
+    CIRCLEDET_NAMED_FIELDS(network, size, seed, loss, augment, schedule)
+    bool operator==(const Config&) const = default;
 };
 
 /// Reads an installed config by name, or a file. Throws Error for an unknown key or a value out of range.
@@ -79,13 +93,17 @@ Config load_config(const std::string& name);
 /// Whether a config, which may be none, or a setting says which network to use.
 bool names_network(const std::string& name, const std::vector<std::string>& settings);
 
-/// Reads the text that to_text() wrote. Keys that it lacks take their defaults.
-Config parse_config(const std::string& text);
+/// Reads what to_text() wrote in this release or an earlier one. Keys that came later are set to change
+/// nothing.
+Config parse_config(const std::string& stored);
+
+/// `config` as the release that wrote `stored` would have had it: keys that came later change nothing.
+Config without_later_keys(Config config, const std::string& stored);
 
 std::string to_text(const Config& config);
 
 /// Applies settings such as "schedule.batch=8".
-Config with_settings(const Config& config, const std::vector<std::string>& settings);
+Config with_settings(Config config, const std::vector<std::string>& settings);
 
 /// Replaces the budget. The learning rate drops at the same shares of the run as before.
 void set_budget(ScheduleConfig& schedule, std::optional<int> epochs, std::optional<double> minutes);

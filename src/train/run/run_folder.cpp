@@ -78,6 +78,7 @@ Checkpoint RunFolder::read_checkpoint() const {
     return about(checkpoint(), [&] {
         Checkpoint result{.state = parse_state(content.metadata)};
         result.model = model_from_metadata(content.metadata);
+        result.config = parse_config(result.model.config);
         check_network(result.model.network, content.tensors);
         for (const WeightSlot& slot : weight_slots(result.model.network)) {
             result.model.weights.insert(content.tensors.extract(slot.name));
@@ -87,9 +88,10 @@ Checkpoint RunFolder::read_checkpoint() const {
     });
 }
 
-void RunFolder::write_checkpoint(const Checkpoint& checkpoint) const {
-    Safetensors content{checkpoint.learner, model_metadata(checkpoint.model)};
-    content.tensors.insert(checkpoint.model.weights.begin(), checkpoint.model.weights.end());
+void RunFolder::write_checkpoint(Checkpoint checkpoint) const {
+    checkpoint.model.config = to_text(checkpoint.config);
+    Safetensors content{std::move(checkpoint.learner), model_metadata(checkpoint.model)};
+    content.tensors.merge(checkpoint.model.weights);
     content.metadata[state_key] = to_metadata(checkpoint.state);
     write_safetensors(content, this->checkpoint());
     write_file(folder_ / "config.json", checkpoint.model.config);

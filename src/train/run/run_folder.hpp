@@ -8,6 +8,7 @@
 
 #include "circledet/train.hpp"
 #include "model/model.hpp"
+#include "train/config/config.hpp"
 
 namespace circledet {
 
@@ -21,7 +22,7 @@ struct RunState {
     double heatmap_loss_sum = 0;  ///< Over the steps of the epoch under way.
     double circle_loss_sum = 0;
     std::vector<EpochRecord> log;
-    std::string requested;  ///< The config that was asked for, without its budget.
+    std::string requested;  ///< The config that was asked for, without its budget, as it was stored.
     std::string data;       ///< A hash of the photos and their labels.
 
     /// Of the model in the folder.
@@ -29,6 +30,7 @@ struct RunState {
 };
 
 struct Checkpoint {
+    Config config;    ///< What the run trains by.
     Model model;      ///< With the weights as the optimiser has them.
     Weights learner;  ///< The optimiser's moments and the averaged weights.
     RunState state;
@@ -49,7 +51,7 @@ public:
 
     [[nodiscard]] Checkpoint read_checkpoint() const;
     /// Also writes config.json.
-    void write_checkpoint(const Checkpoint& checkpoint) const;
+    void write_checkpoint(Checkpoint checkpoint) const;
     /// Writes log.csv and the page of curves.
     void write_log(const std::vector<EpochRecord>& log) const;
 

@@ -17,14 +17,17 @@
 namespace circledet {
 namespace {
 
-/// The stored model to start from, if there is one.
-std::optional<Model> stored_model(const TrainOptions& options, const Config& config) {
+/// The stored model to start from, if there is one. Its network then replaces `wanted`.
+std::optional<Model> stored_model(const TrainOptions& options, NetworkConfig& wanted) {
     if (options.from == "scratch" || (options.from.empty() && !options.backbone.empty())) return std::nullopt;
     if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
     const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
     Model model = read_float_model(file);
     const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
-    if (network == config.network || !names_network(options.config, options.settings)) return model;
+    if (network == wanted || !names_network(options.config, options.settings)) {
+        wanted = network;
+        return model;
+    }
     if (options.from.empty()) return std::nullopt;
     throw Error(fmt::format(
         "{}: this model has another network ({}) than the config asks for; leave TrainOptions::config out to "
@@ -67,9 +70,8 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
                              const std::vector<std::string>& classes, const std::vector<Photo>& photos) {
     StartingPoint start;
     Model& model = start.model;
-    if (std::optional<Model> stored = stored_model(options, config)) {
+    if (std::optional<Model> stored = stored_model(options, config.network)) {
         model = std::move(*stored);
-        config.network = parse_config(model.config).network;
         const std::vector<std::string> known = model.info.classes;
         change_classes(model, classes);
         set_new_classes_apart(model, known, config.seed);
@@ -97,7 +99,6 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
     if (config.augment.crop == 0) config.augment.crop = choose_crop(photos, config.size);
     config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
     model.info.working_size = config.size;
-    model.config = to_text(config);
     start.config = config;
     return start;
 }

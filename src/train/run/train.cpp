@@ -20,9 +20,9 @@ namespace {
 constexpr std::size_t train_memory = std::size_t{1024} << 20U;
 constexpr std::size_t val_memory = std::size_t{256} << 20U;
 
-std::string without_budget(Config config) {
+Config without_budget(Config config) {
     set_budget(config.schedule, 1, std::nullopt);
-    return to_text(config);
+    return config;
 }
 
 std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>& classes) {
@@ -39,17 +39,16 @@ std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>
 /// A checkpoint, with the budget that the options now give. Anything else that they change is refused.
 Checkpoint resumed(const RunFolder& folder, const TrainOptions& options) {
     Checkpoint checkpoint = folder.read_checkpoint();
-    const Config first = parse_config(checkpoint.state.requested);
+    const std::string& stored = checkpoint.state.requested;
+    const Config first = parse_config(stored);
     const Config now =
-        with_settings(options.config.empty() ? first : load_config(options.config), options.settings);
-    if (without_budget(now) != to_text(first)) {
+        options.config.empty() ? first : without_later_keys(load_config(options.config), stored);
+    if (without_budget(with_settings(now, options.settings)) != first) {
         throw Error(
             options.out.string() +
             ": the run began with another config; to resume it, leave the settings out or repeat them");
     }
-    Config config = parse_config(checkpoint.model.config);
-    set_budget(config.schedule, options.epochs, options.minutes);
-    checkpoint.model.config = to_text(config);
+    set_budget(checkpoint.config.schedule, options.epochs, options.minutes);
     return checkpoint;
 }
 
@@ -66,7 +65,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     const bool resuming = options.resume && folder.has_checkpoint();
     if (!resuming) folder.require_unused();
     Checkpoint start = resuming ? resumed(folder, options) : Checkpoint{};
-    const Config requested = resuming ? parse_config(start.model.config) : requested_config(options);
+    const Config requested = resuming ? start.config : requested_config(options);
     if (cluster.size > 1) {
         // No rank may still be looking at the folder when rank 0 first writes to it.
         std::array<float, 1> barrier{};
@@ -77,8 +76,9 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     std::string origin = fmt::format("step {} of its checkpoint", start.state.step);
     if (!resuming) {
         StartingPoint point = starting_point(options, requested, dataset.classes, set.train);
+        start.config = point.config;
         start.model = std::move(point.model);
-        start.state.requested = without_budget(requested);
+        start.state.requested = to_text(without_budget(requested));
         origin = point.description;
     }
 
@@ -103,7 +103,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());
     start.model.trained_on.assign(seen.begin(), seen.end());
 
-    say(fmt::format("training {} ({} parameters) from {}", parse_config(start.model.config).network.backbone,
+    say(fmt::format("training {} ({} parameters) from {}", start.config.network.backbone,
                     parameter_count(start.model.network), origin));
     say(fmt::format("{} to train on and {} to validate on, at {} pixels; classes: {}",
                     counted(train_photos.size(), "photo"), val_photos.size(), size,

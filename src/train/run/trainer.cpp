@@ -45,7 +45,7 @@ public:
     Trainer(const TrainOptions& options, Checkpoint start, const PhotoStore& train, const PhotoStore& val)
         : options_(&options),
           folder_(options.out),
-          config_(parse_config(start.model.config)),
+          config_(std::move(start.config)),
           model_(std::move(start.model)),
           state_(std::move(start.state)),
           train_(&train),
@@ -174,6 +174,7 @@ private:
     /// Validates the averaged weights, and makes them the run's model unless they are worse than `to_beat`.
     std::pair<Validation, bool> publish(const std::optional<Validation>& to_beat) {
         Model model = model_;
+        model.config = to_text(config_);
         model.weights = learner_.averaged_weights();
         write_model(model, folder_.candidate());
         const Validation validation = validate(folder_.candidate(), *val_);
@@ -188,7 +189,7 @@ private:
         since_save_.lap();
         if (!writes()) return;
         model_.weights = learner_.weights();
-        folder_.write_checkpoint({model_, learner_.state(), state_});
+        folder_.write_checkpoint({config_, model_, learner_.state(), state_});
         folder_.write_log(state_.log);
     }
 
