@@ -13,9 +13,9 @@
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
 #include "io/image.hpp"
-#include "model/model.hpp"
+#include "model/onnx_writer.hpp"
 #include "report/page.hpp"
-#include "runtime/onnxruntime/session.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
 #include "zoo/architecture.hpp"
 #include "zoo/builder.hpp"
 
@@ -60,8 +60,8 @@ double gflop_of(const Network& network, cv::Size input) {
 Subject peer(const std::string& name, const fs::path& file) {
     cv::Mat input(3 * side, side, CV_32F);
     cv::randu(input, 0, 1);
-    return {name,
-            [session = Session(file, {}), input](StageTimes&) { static_cast<void>(session.run_all(input)); }};
+    return {name, [runtime = std::shared_ptr(open_onnxruntime(read_file(file), {})), input,
+                   outputs = std::vector<Tensor>()](StageTimes&) mutable { runtime->run(input, outputs); }};
 }
 
 Subject ours(const std::string& name, const fs::path& file, const cv::Mat& photo, cv::Size size,
@@ -80,7 +80,7 @@ Subject untrained(const std::string& name, const Network& network, const Encodin
     const fs::path file = "untrained.onnx";
     write_model({.info = {.classes = {"a"}, .encoding = encoding},
                  .network = network,
-                 .weights = initial_weights(network, encoding, 1, 0)},
+                 .weights = initial_weights(network, make_head(encoding, 1), 0)},
                 file);
     Subject subject = ours(name, file, photo, {side, side}, 0);
     fs::remove(file);
@@ -91,7 +91,7 @@ Subject untrained(const std::string& name, const Network& network, const Encodin
 Network large_convolution() {
     NetworkBuilder net;
     const int wide = net.conv_norm(NetworkBuilder::image, "in", {.channels = 256, .kernel = 1, .stride = 4});
-    net.head(net.conv_norm(wide, "large", {.channels = 256}), "head", 4);
+    net.output(net.head(net.conv_norm(wide, "large", {.channels = 256}), "head", 4));
     return net.network();
 }
 
@@ -118,9 +118,9 @@ void compare(const std::vector<std::string>& args) {
         ours("fp32", args.at(3), photo, {side, side}, 0), ours("int8", args.at(4), photo, {side, side}, 1),
         ours("fp32, 1280 x 720", args.at(3), photo, {1280, 720}, 0)};
     for (const std::string& backbone : std::span(args).subspan(5)) {
-        const Encoding encoding{.relative = backbone != "dla34"};
-        subjects.push_back(
-            untrained(backbone, build_network(backbone, backbone == "dla34", encoding, 1), encoding, photo));
+        const Encoding encoding{.kind = backbone == "dla34" ? "paper" : "dense"};
+        subjects.push_back(untrained(
+            backbone, build_network(backbone, backbone == "dla34", make_head(encoding, 1)), encoding, photo));
     }
     subjects.push_back(untrained("one large convolution", large_convolution(), {}, photo));
     subjects.push_back({"reading the photo", [&](StageTimes&) { read_reduced(args[0], side); }});

@@ -32,6 +32,9 @@ foreach(folder base geometry model heads runtime detect harvest io dataset eval 
   circledet_tests(${folder})
 endforeach()
 
+find_package(ONNX REQUIRED)
+target_link_libraries(export_tests PRIVATE ONNX::onnx)
+
 if(NOT CIRCLEDET_TRAIN)
   return()
 endif()

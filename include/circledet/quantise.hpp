@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "circledet/dataset.hpp"
@@ -22,6 +23,9 @@ struct QuantiseSummary {
     QuantisedFigures before;
     QuantisedFigures after;
 };
+
+/// The photos below a folder that holds nothing else, without labels. For any other path, nothing.
+CIRCLEDET_API std::optional<Dataset> read_plain_photos(const std::filesystem::path& folder);
 
 /// Writes an int8 copy of a model, as standard ONNX with QuantizeLinear and DequantizeLinear nodes.
 /// Calibrates on up to 64 photos that are in neither the val nor the test split, and compares both models on

@@ -5,12 +5,15 @@
 
 #include <opencv2/core.hpp>
 
+#include "base/files.hpp"
 #include "base/stopwatch.hpp"
 #include "detect/network_input.hpp"
 #include "detect/tiles.hpp"
-#include "heads/decode.hpp"
-#include "model/model_info.hpp"
-#include "runtime/onnxruntime/session.hpp"
+#include "geometry/placement.hpp"
+#include "heads/head.hpp"
+#include "model/model.hpp"
+#include "model/onnx_reader.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
 
 namespace circledet {
 namespace {
@@ -18,8 +21,7 @@ namespace {
 /// The buffers of one call.
 struct Workspace {
     NetworkInput input;
-    cv::Mat maps;
-    cv::Mat scratch;
+    std::vector<Tensor> outputs;
 };
 
 void check(const cv::Mat& image, const DetectOptions& options) {
@@ -37,26 +39,26 @@ void check(const cv::Mat& image, const DetectOptions& options) {
 
 class Detector::Engine {
 public:
-    Engine(const std::filesystem::path& file, const LoadOptions& options)
-        : session_(file, options), info_(parse_model_info(session_.metadata(model_info_key))) {}
+    Engine(std::string_view file, const LoadOptions& options)
+        : info_(model_from_metadata(parse_onnx(file).metadata).info),
+          head_(head_of(info_)),
+          runtime_(open_onnxruntime(file, options)) {}
 
     [[nodiscard]] const ModelInfo& info() const { return info_; }
 
-    /// The peaks in `image` seen at `size`, in the image's pixels.
-    std::vector<Detection> search(const cv::Mat& image, cv::Size size, const DetectOptions& options,
-                                  StageTimes& times) const {
+    /// The peaks in a region of `image` seen at `size`, in the image's pixels.
+    std::vector<Detection> search(const cv::Mat& image, cv::Rect region, cv::Size size,
+                                  const DetectOptions& options, StageTimes& times) const {
         Workspace work = borrow();
-        run(image, size, options.channel_order, work, times);
+        run(image(region), size, options.channel_order, work, times);
         const Stopwatch watch;
-        auto found =
-            decode(work.maps, info_, size, options.threshold.value_or(info_.threshold), work.scratch);
+        auto found = decode(head_, work.outputs, {size.width, size.height},
+                            options.threshold.value_or(info_.threshold));
         const cv::Point2d scale = work.input.scale();
         // The shorter side's scale carries more rounding.
-        const double radius_scale = size.width >= size.height ? scale.x : scale.y;
-        for (Detection& each : found) {
-            each.circle = {each.circle.x * scale.x, each.circle.y * scale.y,
-                           each.circle.radius * radius_scale};
-        }
+        const Placement placement{scale.x, scale.y, size.width >= size.height ? scale.x : scale.y,
+                                  static_cast<double>(region.x), static_cast<double>(region.y)};
+        for (Detection& each : found) placement.apply(each);
         give_back(std::move(work));
         times.decode += 1000 * watch.seconds();
         return found;
@@ -67,7 +69,8 @@ public:
         StageTimes unused;
         run(image, size, order, work, unused);
         cv::Mat odds;
-        cv::exp(-best_logits(work.maps, info_, size, work.scratch), odds);
+        const Tensor logits = best_logits(head_, work.outputs, {size.width, size.height});
+        cv::exp(-cv::Mat(logits.values).reshape(1, static_cast<int>(logits.shape[0])), odds);
         return 1 / (1 + odds);
     }
 
@@ -77,10 +80,7 @@ private:
         Stopwatch watch;
         work.input.fill(image, order, size, info_.size_multiple);
         times.resize += 1000 * watch.lap();
-        const cv::Size cells = work.input.padded_size() / info_.encoding.stride;
-        const int channels = info_.encoding.channels(info_.class_count());
-        work.maps.create(channels * cells.height, cells.width, CV_32F);
-        session_.run(work.input.planes(), work.maps, channels);
+        runtime_->run(work.input.planes(), work.outputs);
         times.network += 1000 * watch.lap();
     }
 
@@ -98,8 +98,9 @@ private:
         idle_.push_back(std::move(work));
     }
 
-    Session session_;
     ModelInfo info_;
+    Head head_;
+    std::unique_ptr<Runtime> runtime_;
     mutable std::mutex mutex_;
     mutable std::vector<Workspace> idle_;
 };
@@ -107,11 +108,8 @@ private:
 Detector::Detector(std::shared_ptr<const Engine> engine) : engine_(std::move(engine)) {}
 
 Detector Detector::load(const std::filesystem::path& model, const LoadOptions& options) {
-    try {
-        return Detector(std::make_shared<const Engine>(model, options));
-    } catch (const Error& error) {
-        throw Error(model.string() + ": " + error.what());
-    }
+    const std::string bytes = read_model_file(model);
+    return about(model, [&] { return Detector(std::make_shared<const Engine>(bytes, options)); });
 }
 
 std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOptions& options,
@@ -124,9 +122,7 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
         constexpr int default_tile = 640;
         std::vector<TiledDetection> tiled;
         for (const Tile& tile : plan_tiles(image.size(), options.size.value_or(default_tile))) {
-            for (Detection each : engine_->search(image(tile.region), tile.size, options, spent)) {
-                each.circle.x += tile.region.x;
-                each.circle.y += tile.region.y;
+            for (const Detection& each : engine_->search(image, tile.region, tile.size, options, spent)) {
                 if (tile.answers_for(each.circle))
                     tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
             }
@@ -134,7 +130,7 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
         found = without_fragments(tiled, threshold());
     } else {
         const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
-        found = engine_->search(image, size, options, spent);
+        found = engine_->search(image, {{}, image.size()}, size, options, spent);
     }
     const Stopwatch watch;
     found = suppress(std::move(found), engine_->info().suppression_iou);

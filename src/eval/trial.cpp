@@ -7,12 +7,10 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "io/image.hpp"
-#include "model/model_info.hpp"
-#include "runtime/onnxruntime/session.hpp"
+#include "model/model.hpp"
 
 namespace circledet {
 namespace {
@@ -34,12 +32,8 @@ std::string choose_split(const Dataset& dataset, const std::string& wanted) {
 std::set<std::string> training_hashes(const std::vector<fs::path>& models) {
     std::set<std::string> hashes;
     for (const fs::path& model : models) {
-        about(model, [&] {
-            const Session session(model, {.threads = 1});
-            parse_model_info(session.metadata(model_info_key));
-            for (const Json& hash : parse_json(session.metadata(trained_on_key)))
-                hashes.insert(as_text(hash));
-        });
+        const std::vector<std::string> own = read_model_metadata(model).trained_on;
+        hashes.insert(own.begin(), own.end());
     }
     return hashes;
 }

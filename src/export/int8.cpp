@@ -11,34 +11,35 @@
 #include "base/statistics.hpp"
 #include "detect/network_input.hpp"
 #include "export/int8_layout.hpp"
-#include "model/onnx.hpp"
-#include "runtime/onnxruntime/session.hpp"
+#include "model/onnx_writer.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
 
 namespace circledet {
 namespace {
 
 /// What calibration saw of one layer's output.
-struct Activation {
+struct Calibrated {
     float scale = 1;  ///< A value is (integer - zero) * scale.
     std::uint8_t zero = 0;
     std::vector<float> means;  ///< Of each channel.
 };
 
-std::vector<Activation> calibrate(const Model& model, std::size_t count,
+std::vector<Calibrated> calibrate(const Model& model, std::size_t count,
                                   const std::function<cv::Mat(std::size_t)>& image, int threads) {
-    const Session session = Session::from_bytes(to_onnx_with_all_outputs(model), {.threads = threads});
-    std::vector<Activation> activations(model.network.size());
+    const auto runtime = open_onnxruntime(to_onnx_with_all_outputs(model), {.threads = threads});
+    std::vector<Calibrated> activations(model.network.size());
     std::vector<std::vector<double>> lows(model.network.size());
     std::vector<std::vector<double>> highs(model.network.size());
     NetworkInput input;
+    std::vector<Tensor> outputs;
     for (std::size_t i = 0; i < count; ++i) {
         const cv::Mat photo = image(i);
         input.fill(photo, ChannelOrder::bgr, scaled_size(photo.size(), model.info.working_size),
                    model.info.size_multiple);
-        const std::vector<cv::Mat> outputs = session.run_all(input.planes());
+        runtime->run(input.planes(), outputs);
         for (std::size_t layer = 0; layer < outputs.size(); ++layer) {
-            cv::minMaxIdx(outputs[layer], &lows[layer].emplace_back(), &highs[layer].emplace_back());
-            const cv::Mat channels = outputs[layer].reshape(1, model.network[layer].channels);
+            cv::minMaxIdx(outputs[layer].values, &lows[layer].emplace_back(), &highs[layer].emplace_back());
+            const cv::Mat channels = cv::Mat(outputs[layer].values).reshape(1, model.network[layer].channels);
             std::vector<float>& means = activations[layer].means;
             means.resize(channels.rows);
             for (int c = 0; c < channels.rows; ++c)
@@ -81,7 +82,7 @@ Convolution folded(const Layer& layer, const Weights& weights) {
 
 /// Adds the kernel and the bias as integers with a scale for each output channel, and returns their names.
 std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name, const Layer& layer,
-                                      const Convolution& conv, const Activation& input) {
+                                      const Convolution& conv, const Calibrated& input) {
     // Weights take 7 bits. With 8, a pair of products can overflow the 16-bit sum that x86 CPUs without VNNI
     // use.
     constexpr float limit = 63;
@@ -131,7 +132,7 @@ std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name,
 /// A layer in floating point, from the names of its inputs.
 std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& layer,
                       std::vector<std::string> inputs, const Weights& weights,
-                      const Activation& first_input) {
+                      const Calibrated& first_input) {
     if (!layer.name.empty()) {
         const Convolution conv = folded(layer, weights);
         if (layer.head) return pointwise_product(graph, inputs[0], name, conv.kernel, conv.bias);
@@ -141,15 +142,14 @@ std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& la
                 : std::vector{graph.constant(name + ".weight", conv.kernel.shape, conv.kernel.values)};
         inputs.insert(inputs.end(), constants.begin(), constants.end());
     }
-    const std::string value = graph.operation(layer, inputs);
-    return layer.relu ? graph.node("Relu", {value}) : value;
+    return graph.activation(layer, graph.operation(layer, inputs));
 }
 
 }  // namespace
 
 std::string to_int8_onnx(const Model& model, std::size_t count,
                          const std::function<cv::Mat(std::size_t)>& image, int threads) {
-    std::vector<Activation> activations = calibrate(model, count, image, threads);
+    std::vector<Calibrated> activations = calibrate(model, count, image, threads);
     OnnxGraph graph;
     const auto convert = [&](const char* type, const std::string& value, std::size_t layer) {
         const std::string name = "layer" + std::to_string(layer);
@@ -160,7 +160,7 @@ std::string to_int8_onnx(const Model& model, std::size_t count,
     // Radii need finer steps than 8 bits give, so the heads' maps stay in fp32. All other values are
     // integers.
     const auto is_float = [&](std::size_t layer) {
-        return model.network[layer].head || layer + 1 == model.network.size();
+        return model.network[layer].head || !model.network[layer].output.empty();
     };
     std::vector<std::string> values{four_channel_input(graph)};
     for (std::size_t index = 1; index < model.network.size(); ++index) {
@@ -182,8 +182,8 @@ std::string to_int8_onnx(const Model& model, std::size_t count,
         const std::string value = add_layer(graph, "layer" + std::to_string(index), layer, inputs,
                                             model.weights, activations[layer.inputs[0]]);
         values.push_back(is_float(index) ? value : convert("QuantizeLinear", value, index));
+        if (!layer.output.empty()) graph.output(values.back(), layer.output, layer.channels);
     }
-    graph.output(values.back(), output_name, model.network.back().channels);
     Metadata metadata = model_metadata(model);
     metadata[quantised_key] = "int8";
     return graph.serialise(metadata);

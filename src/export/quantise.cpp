@@ -49,6 +49,15 @@ QuantisedFigures figures_of(const Contender& contender) {
 
 }  // namespace
 
+std::optional<Dataset> read_plain_photos(const fs::path& folder) {
+    const std::vector<fs::path> files =
+        fs::is_directory(folder) ? list_files(folder) : std::vector<fs::path>{};
+    if (files.empty() || !std::ranges::all_of(files, is_photo_name)) return std::nullopt;
+    Dataset dataset;
+    for (const fs::path& file : files) dataset.photos.push_back({.file = file, .readable = true});
+    return dataset;
+}
+
 QuantiseSummary quantise(const fs::path& model, const Dataset& photos, const fs::path& out,
                          const LoadOptions& options) {
     if (fs::exists(out) && !read_model(out).weights.empty()) {

@@ -1,2 +1,6 @@
-find_package(ONNX REQUIRED)
-circledet_folder(model USES base LINKS ONNX::onnx_proto protobuf::libprotobuf)
+if(CIRCLEDET_CORE)
+  find_package(ONNX REQUIRED)
+  circledet_folder(model USES base LINKS ONNX::onnx_proto protobuf::libprotobuf)
+else()
+  circledet_folder(model USES base EXCLUDE onnx_graph.cpp onnx_writer.cpp safetensors.cpp)
+endif()

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/model_info.hpp"
@@ -26,16 +27,21 @@ using Metadata = std::map<std::string, std::string>;
 Metadata model_metadata(const Model& model);
 Model model_from_metadata(const Metadata& metadata);
 
-/// Replaces `file` atomically.
-void write_model(const Model& model, const std::filesystem::path& file);
+/// The metadata key that marks an int8 file.
+inline constexpr const char* quantised_key = "circledet.quantised";
+
+/// Reads the bytes of a model file. Throws Error unless its layers and weights agree.
+Model from_onnx(std::string_view bytes);
+
+/// A model file's bytes.
+std::string read_model_file(const std::filesystem::path& file);
 
 Model read_model(const std::filesystem::path& file);
 
 /// Reads a model that must still have its fp32 weights, to train on or to quantise.
 Model read_float_model(const std::filesystem::path& file);
 
-/// Gives the heads other classes. A class that the model knows keeps its weights; a new one starts as the
-/// mean of the old ones.
-void change_classes(Model& model, const std::vector<std::string>& classes);
+/// Reads all but the weights.
+Model read_model_metadata(const std::filesystem::path& file);
 
 }  // namespace circledet

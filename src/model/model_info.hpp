@@ -5,11 +5,9 @@
 
 namespace circledet {
 
-inline constexpr int model_format_version = 1;
+inline constexpr int model_format_version = 2;
 inline constexpr const char* model_info_key = "circledet.model";
-inline constexpr const char* trained_on_key = "circledet.trained_on";
 inline constexpr const char* input_name = "image";
-inline constexpr const char* output_name = "maps";
 
 /// Networks compute (pixel - pad_value) / pixel_scale first, so padding is zero to them.
 inline constexpr int pad_value = 114;
@@ -18,24 +16,17 @@ inline constexpr float pixel_scale = 58;
 inline constexpr int min_working_size = 32;
 inline constexpr int max_working_size = 4096;
 
-/// What the output maps mean: a heatmap logit for each class, two offset maps, then the size maps.
+/// Which head reads the outputs. make_head() turns this into one.
 struct Encoding {
-    int stride = 4;
-    /// Relative: the offset is from the cell's centre in radii, and sizes are logarithms of cells.
-    /// Otherwise, as in the paper, the offset is from the cell's corner and everything is in cells.
-    bool relative = true;
-    /// The size maps hold a box's width and height, not a radius.
-    bool box = false;
+    std::string kind = "dense";
+    int stride = 4;    ///< Input pixels along one cell of the output maps.
+    bool box = false;  ///< It gives boxes, not radii.
 
-    /// The paper's radius head has a map for each class (TomatoDet, Eq. 5).
-    [[nodiscard]] int size_channels(int classes) const {
-        if (box) return 2;
-        return relative ? 1 : classes;
-    }
-    [[nodiscard]] int channels(int classes) const { return classes + 2 + size_channels(classes); }
+    bool operator==(const Encoding&) const = default;
 };
 
-/// All that detection needs to know about a model beyond its graph.
+/// All that detection needs to know about a model beyond its graph. A field that a model file lacks keeps the
+/// default given here.
 struct ModelInfo {
     std::vector<std::string> classes;
     Encoding encoding;

@@ -42,6 +42,7 @@ std::int64_t parameter_count(const Network& network) {
 
 void check_network(const Network& network, const Weights& weights) {
     if (network.size() < 2 || network[0].op != Op::input) throw Error("the layer list has no input");
+    if (network.back().output.empty()) throw Error("the layer list does not end in an output");
     for (int i = 1; std::cmp_less(i, network.size()); ++i) {
         const Layer& layer = network[i];
         const std::size_t needed = layer.op == Op::add || layer.op == Op::multiply ? 2 : 1;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // Networks as plain data. LibTorch runs this description to train, and the ONNX writer walks the same one.
@@ -25,6 +28,40 @@ enum class Op : std::uint8_t {
     channel_max,
 };
 
+/// As model files name them.
+inline constexpr auto op_names = std::to_array<std::pair<Op, std::string_view>>({
+    {Op::input, "input"},
+    {Op::conv, "conv"},
+    {Op::deconv, "deconv"},
+    {Op::upsample, "upsample"},
+    {Op::max_pool, "max_pool"},
+    {Op::add, "add"},
+    {Op::multiply, "multiply"},
+    {Op::concat, "concat"},
+    {Op::sigmoid, "sigmoid"},
+    {Op::global_mean, "global_mean"},
+    {Op::global_max, "global_max"},
+    {Op::channel_mean, "channel_mean"},
+    {Op::channel_max, "channel_max"},
+});
+
+enum class Activation : std::uint8_t {
+    none,
+    relu,
+    relu6,
+    leaky_relu,  ///< With Layer::slope below zero.
+    gelu,        ///< The exact one, by the error function.
+};
+
+inline constexpr auto activation_names = std::to_array<std::pair<Activation, std::string_view>>({
+    {Activation::none, "none"},
+    {Activation::relu, "relu"},
+    {Activation::relu6, "relu6"},
+    {Activation::leaky_relu, "leaky_relu"},
+    {Activation::gelu, "gelu"},
+});
+
+/// A field that a model file lacks keeps the default given here, so a default must never change.
 struct Layer {
     Op op = Op::input;
     std::vector<int> inputs;  ///< Indices of earlier layers.
@@ -35,12 +72,14 @@ struct Layer {
     std::string name;  ///< Prefix of its weights' names. Layers of one name share their weights.
     std::string norm;  ///< Prefix of the batch norm that follows, if one does.
     bool bias = false;
-    bool relu = false;  ///< Applied last.
-    bool head = false;  ///< Writes output maps, and so always computes in fp32.
-    int stage = 0;      ///< In a backbone, log2 of the stride of the stage that it is part of; else 0.
+    Activation activation = Activation::none;  ///< Applied last.
+    float slope = 0.1F;
+    bool head = false;   ///< Writes output maps, and so always computes in fp32.
+    int stage = 0;       ///< In a backbone, log2 of the stride of the stage that it is part of; else 0.
+    std::string output;  ///< If not empty, the network gives this layer's result, under this name.
 };
 
-/// Layers in running order. The last gives the output maps.
+/// Layers in running order. The outputs come in that order too.
 using Network = std::vector<Layer>;
 
 struct Tensor {

@@ -1,5 +1,9 @@
 #include "model/onnx_graph.hpp"
 
+#include <numbers>
+
+#include <fmt/format.h>
+
 #include "circledet/error.hpp"
 #include "circledet/version.hpp"
 
@@ -19,13 +23,14 @@ void describe(onnx::ValueInfoProto& value, const std::string& name, int type, in
 
 }  // namespace
 
-OnnxGraph::OnnxGraph() {
+OnnxGraph::OnnxGraph(PixelType pixels) {
     model_.set_ir_version(8);
     model_.add_opset_import()->set_version(17);
     model_.set_producer_name("circledet");
     model_.set_producer_version(version);
     model_.mutable_graph()->set_name("circledet");
-    describe(*model_.mutable_graph()->add_input(), input_name, onnx::TensorProto::UINT8, 3);
+    describe(*model_.mutable_graph()->add_input(), input_name,
+             pixels == PixelType::uint8 ? onnx::TensorProto::UINT8 : onnx::TensorProto::FLOAT, 3);
 }
 
 std::string OnnxGraph::node(const std::string& type, const std::vector<std::string>& inputs) {
@@ -70,6 +75,10 @@ std::string OnnxGraph::raw_constant(const std::string& name, const std::vector<s
     return name;
 }
 
+std::string OnnxGraph::scalar(float value) {
+    return constant(fmt::format("scalar.{}", value), {}, std::vector{value});
+}
+
 std::string OnnxGraph::windowed(const std::string& type, const Layer& layer,
                                 const std::vector<std::string>& inputs) {
     using Ints = std::vector<std::int64_t>;
@@ -85,9 +94,11 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
     std::string output;
     switch (layer.op) {
         case Op::input:
-            return node("DequantizeLinear",
-                        {input_name, constant("input.scale", {}, std::vector{1 / pixel_scale}),
-                         constant("input.zero", {}, std::vector<std::uint8_t>{pad_value})});
+            // DequantizeLinear would do this in one pass, but on uint8 TensorRT refuses it, and OpenCV gets
+            // it wrong.
+            output = node("Cast", {input_name});
+            attribute("to", onnx::TensorProto::FLOAT);
+            return node("Mul", {node("Sub", {output, scalar(pad_value)}), scalar(1 / pixel_scale)});
         case Op::conv: return windowed("Conv", layer, inputs);
         case Op::deconv: return windowed("ConvTranspose", layer, inputs);
         case Op::max_pool: return windowed("MaxPool", layer, inputs);
@@ -117,6 +128,25 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
             return output;
     }
     throw Error("unknown kind of layer");
+}
+
+std::string OnnxGraph::activation(const Layer& layer, const std::string& value) {
+    switch (layer.activation) {
+        case Activation::none: break;
+        case Activation::relu: return node("Relu", {value});
+        case Activation::relu6: return node("Clip", {value, scalar(0), scalar(6)});
+        case Activation::leaky_relu: {
+            std::string output = node("LeakyRelu", {value});
+            new_attribute("alpha", onnx::AttributeProto::FLOAT).set_f(layer.slope);
+            return output;
+        }
+        case Activation::gelu: {
+            // Opset 17 has no Gelu; runtimes fuse this form of it.
+            const std::string erf = node("Erf", {node("Div", {value, scalar(std::numbers::sqrt2_v<float>)})});
+            return node("Mul", {node("Mul", {value, node("Add", {erf, scalar(1)})}), scalar(0.5F)});
+        }
+    }
+    return value;
 }
 
 void OnnxGraph::output(const std::string& value, const std::string& name, int channels) {

@@ -8,15 +8,15 @@
 
 #include <onnx/onnx_pb.h>
 
-#include "model/model.hpp"
+#include "model/onnx_writer.hpp"
 
 namespace circledet {
 
 /// Builds an ONNX graph node by node. Values are passed around by name.
 class OnnxGraph {
 public:
-    /// Starts a graph whose input is the 8-bit image.
-    OnnxGraph();
+    /// Starts a graph whose input is the image.
+    explicit OnnxGraph(PixelType pixels = PixelType::uint8);
 
     /// Adds a node with one output, and returns the output's name.
     std::string node(const std::string& type, const std::vector<std::string>& inputs);
@@ -32,9 +32,12 @@ public:
         return raw_constant(name, shape, element_type(T{}), values.data(), values.size() * sizeof(T));
     }
 
-    /// Adds a layer's own operation, without its batch norm and ReLU. A convolution's `inputs` go on with its
-    /// kernel and any bias.
+    /// Adds a layer's own operation, without its batch norm and activation. A convolution's `inputs` go on
+    /// with its kernel and any bias.
     std::string operation(const Layer& layer, std::vector<std::string> inputs);
+
+    /// Adds a layer's activation, if it has one.
+    std::string activation(const Layer& layer, const std::string& value);
 
     /// Makes a value an output of the graph, under the name `name`.
     void output(const std::string& value, const std::string& name, int channels);
@@ -51,6 +54,7 @@ private:
     std::string raw_constant(const std::string& name, const std::vector<std::int64_t>& shape, int type,
                              const void* data, std::size_t bytes);
     onnx::AttributeProto& new_attribute(const std::string& name, onnx::AttributeProto::AttributeType type);
+    std::string scalar(float value);
     std::string windowed(const std::string& type, const Layer& layer, const std::vector<std::string>& inputs);
 
     onnx::ModelProto model_;

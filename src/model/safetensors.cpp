@@ -1,12 +1,11 @@
 #include "model/safetensors.hpp"
 
 #include <array>
+#include <bit>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <string_view>
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -14,6 +13,33 @@
 
 namespace circledet {
 namespace {
+
+/// IEEE 754's binary16.
+float from_half(std::uint32_t bits) {
+    const std::uint32_t magnitude = (bits & 0x7fffU) << 13U;
+    const bool finite = (bits & 0x7c00U) != 0x7c00U;
+    // The factor moves the exponent's bias from 15 to 127, and is right for subnormal numbers too.
+    const float value =
+        finite ? std::bit_cast<float>(magnitude) * 0x1p112F : std::bit_cast<float>(magnitude | 0x7f800000U);
+    return (bits & 0x8000U) != 0 ? -value : value;
+}
+
+/// Nothing for a type that is not floating-point.
+std::optional<std::vector<float>> floats_of(const Json& type, std::string_view bytes) {
+    const auto convert = [&]<class Stored>(Stored, const auto& widen) {
+        std::vector<float> values(bytes.size() / sizeof(Stored));
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            Stored stored{};
+            std::memcpy(&stored, &bytes[i * sizeof stored], sizeof stored);
+            values[i] = widen(stored);
+        }
+        return values;
+    };
+    if (type == "F32") return convert(float{}, std::identity{});
+    if (type == "F16") return convert(std::uint16_t{}, from_half);
+    if (type != "BF16") return std::nullopt;
+    return convert(std::uint16_t{}, [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16U); });
+}
 
 Safetensors parse(std::string_view bytes) {
     std::uint64_t header_size = 0;
@@ -27,14 +53,12 @@ Safetensors parse(std::string_view bytes) {
     for (const auto& [name, entry] : header.items()) {
         if (name == "__metadata__") {
             content.metadata = entry.get<Metadata>();
-        } else if (entry.at("dtype") == "F32") {
-            const auto [begin, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
-            if (begin > end || end > data.size()) throw Error("not a whole safetensors file");
-            Tensor& tensor = content.tensors[name];
-            tensor = {entry.at("shape"), std::vector<float>((end - begin) / sizeof(float))};
-            if (tensor.values.empty()) continue;
-            std::memcpy(tensor.values.data(), &data[begin], tensor.values.size() * sizeof(float));
+            continue;
         }
+        const auto [begin, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
+        if (begin > end || end > data.size()) throw Error("not a whole safetensors file");
+        if (auto values = floats_of(entry.at("dtype"), data.substr(begin, end - begin)))
+            content.tensors[name] = {entry.at("shape"), std::move(*values)};
     }
     return content;
 }

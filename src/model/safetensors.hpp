@@ -7,13 +7,13 @@
 
 namespace circledet {
 
-/// The fp32 tensors and the metadata of a safetensors file: timm's weights, or a checkpoint.
+/// The tensors and the metadata of a safetensors file: timm's weights, or a checkpoint.
 struct Safetensors {
     Weights tensors;
     Metadata metadata;
 };
 
-/// Passes over tensors of other types, such as batch norms' counters.
+/// Widens F16 and BF16, and passes over tensors of other types, such as batch norms' counters.
 Safetensors read_safetensors(const std::filesystem::path& file);
 
 /// Replaces `file` atomically.

@@ -41,11 +41,11 @@ void top_down(NetworkBuilder& net, const Pyramid& pyramid, const NeckShape& shap
         x = mix(x, fmt::format("neck.mix{}", level), level == 2 ? shape.coarse : shape.fine,
                 level == 0 ? 3 : 5);
     }
-    net.head(x, "head", maps);
+    net.output(net.head(x, "head", maps));
 }
 
-/// CenterNet's DLAUp without deformable convolutions, and its three heads.
-void dla_up(NetworkBuilder& net, Pyramid levels, const Encoding& encoding, int classes) {
+/// CenterNet's DLAUp without deformable convolutions, and a branch for each group of maps.
+void dla_up(NetworkBuilder& net, Pyramid levels, const Head& head) {
     for (int target = 2; target >= 0; --target) {
         const int channels = net.channels(levels.at(target));
         for (int i = target + 1; i < 4; ++i) {
@@ -56,11 +56,20 @@ void dla_up(NetworkBuilder& net, Pyramid levels, const Encoding& encoding, int c
                 net.conv_norm(net.concat({levels.at(i - 1), x}), name + ".node", {.channels = channels});
         }
     }
-    const auto head = [&](const std::string& name, int maps) {
-        return net.head(net.conv_bias(levels[3], name + ".hidden", {.channels = 256}), name, maps);
-    };
-    net.concat({head("head.heatmap", classes), head("head.offset", 2),
-                head("head.size", encoding.size_channels(classes))});
+    std::vector<int> branches;
+    for (const MapGroup& group : map_groups(head)) {
+        const std::string name = "head." + group.name;
+        branches.push_back(
+            net.head(net.conv_bias(levels[3], name + ".hidden", {.channels = 256}), name, group.count));
+    }
+    net.output(net.concat(branches));
+}
+
+/// One for each output map.
+std::vector<float> starting_biases(const Head& head) {
+    std::vector<float> biases;
+    for (const MapGroup& group : map_groups(head)) biases.insert(biases.end(), group.count, group.start);
+    return biases;
 }
 
 void fill_kernel(const Layer& layer, Tensor& kernel, Random& random) {
@@ -81,9 +90,9 @@ void fill_kernel(const Layer& layer, Tensor& kernel, Random& random) {
 
 }  // namespace
 
-Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes) {
+Network build_network(const std::string& backbone, bool attention, const Head& head) {
     NetworkBuilder net;
-    const int maps = encoding.channels(classes);
+    const auto maps = static_cast<int>(starting_biases(head).size());
     if (backbone == "slim") {
         top_down(net, slim(net, attention), {.coarse = 48, .fine = 32, .separable = false}, maps);
     } else if (backbone == "mobilenetv4") {
@@ -91,7 +100,7 @@ Network build_network(const std::string& backbone, bool attention, const Encodin
     } else if (backbone == "resnet18") {
         top_down(net, resnet18(net, attention), {.coarse = 96, .fine = 48, .separable = false}, maps);
     } else if (backbone == "dla34") {
-        dla_up(net, dla34(net, attention), encoding, classes);
+        dla_up(net, dla34(net, attention), head);
     } else {
         throw Error(fmt::format("network.backbone must be one of slim, {}, but is \"{}\"",
                                 fmt::join(timm_backbones, ", "), backbone));
@@ -99,11 +108,9 @@ Network build_network(const std::string& backbone, bool attention, const Encodin
     return net.network();
 }
 
-Weights initial_weights(const Network& network, const Encoding& encoding, int classes, std::uint64_t seed) {
+Weights initial_weights(const Network& network, const Head& head, std::uint64_t seed) {
     using Role = WeightSlot::Role;
-    // CenterNet starts the heatmap at a score of 0.1; 0.01 spares a short run its first steps.
-    const float heatmap_bias = encoding.relative ? -4.6F : -2.19F;
-    const float size_bias = encoding.relative ? 1.5F : 0.0F;
+    const std::vector<float> biases = starting_biases(head);
     Random random({seed});
     Weights weights;
     int map = 0;
@@ -113,11 +120,7 @@ Weights initial_weights(const Network& network, const Encoding& encoding, int cl
         Tensor tensor{slot.shape, std::vector<float>(slot.count(), unit ? 1.0F : 0.0F)};
         if (slot.role == Role::kernel) fill_kernel(layer, tensor, random);
         if (slot.role == Role::bias && layer.head) {
-            for (float& value : tensor.values) {
-                if (map < classes) value = heatmap_bias;
-                if (map >= classes + 2) value = size_bias;
-                ++map;
-            }
+            for (float& value : tensor.values) value = biases.at(map++);
         }
         weights[slot.name] = std::move(tensor);
     }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "model/model_info.hpp"
+#include "heads/head.hpp"
 #include "model/network.hpp"
 
 namespace circledet {
@@ -13,9 +13,9 @@ namespace circledet {
 inline constexpr std::array timm_backbones{"mobilenetv4", "resnet18", "dla34"};
 
 /// Joins a backbone to its neck and heads. Throws Error for an unknown name.
-Network build_network(const std::string& backbone, bool attention, const Encoding& encoding, int classes);
+Network build_network(const std::string& backbone, bool attention, const Head& head);
 
 /// Random starting weights. The heads start out predicting a rare object of middling size.
-Weights initial_weights(const Network& network, const Encoding& encoding, int classes, std::uint64_t seed);
+Weights initial_weights(const Network& network, const Head& head, std::uint64_t seed);
 
 }  // namespace circledet

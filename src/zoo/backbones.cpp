@@ -1,33 +1,14 @@
 #include "zoo/backbones.hpp"
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "zoo/cbam.hpp"
+
 namespace circledet {
 namespace {
-
-/// The Convolutional Block Attention Module: a channel gate, then a spatial gate (TomatoDet, Eq. 1 and 2).
-/// It is no part of a backbone stage, since ImageNet weights do not cover it.
-int cbam(NetworkBuilder& net, int x, const std::string& name) {
-    net.begin_stage(0);
-    const int channels = net.channels(x);
-    const auto mlp = [&](Op pool) {
-        const int hidden = net.conv_bias(net.apply(pool, {x}), name + ".fc1",
-                                         {.channels = std::max(1, channels / 16), .kernel = 1});
-        return net.conv_bias(hidden, name + ".fc2", {.channels = channels, .kernel = 1, .relu = false});
-    };
-    const int from_mean = mlp(Op::global_mean);
-    const int channel_gate = net.apply(Op::sigmoid, {net.add(from_mean, mlp(Op::global_max))});
-    const int gated = net.apply(Op::multiply, {x, channel_gate});
-    const int summary =
-        net.concat({net.apply(Op::channel_max, {gated}), net.apply(Op::channel_mean, {gated})});
-    const int spatial =
-        net.conv_norm(summary, name + ".spatial", {.channels = 1, .kernel = 7, .relu = false});
-    return net.apply(Op::multiply, {gated, net.apply(Op::sigmoid, {spatial})});
-}
 
 /// Runs `stage(input, index)` four times, with attention after each if wanted.
 template <class Stage>
@@ -46,7 +27,8 @@ Pyramid four_stages(NetworkBuilder& net, int x, bool attention, const Stage& sta
 int residual_block(NetworkBuilder& net, int x, int shortcut, const std::string& name, int stride) {
     const int channels = net.channels(shortcut);
     x = net.conv_norm(x, name + ".conv1", name + ".bn1", {.channels = channels, .stride = stride});
-    x = net.conv_norm(x, name + ".conv2", name + ".bn2", {.channels = channels, .relu = false});
+    x = net.conv_norm(x, name + ".conv2", name + ".bn2",
+                      {.channels = channels, .activation = Activation::none});
     return net.add_relu(x, shortcut);
 }
 
@@ -60,7 +42,8 @@ int dla_tree(NetworkBuilder& net, int x, int skip, const std::string& name, int 
              std::vector<int> children) {
     const int stride = x == skip ? 1 : 2;
     if (net.channels(skip) != channels) {
-        skip = sequential(net, skip, name + ".project", {.channels = channels, .kernel = 1, .relu = false});
+        skip = sequential(net, skip, name + ".project",
+                          {.channels = channels, .kernel = 1, .activation = Activation::none});
     }
     const int first = residual_block(net, x, skip, name + ".tree1", stride);
     const int second = residual_block(net, first, first, name + ".tree2", 1);
@@ -81,9 +64,11 @@ int inverted_bottleneck(NetworkBuilder& net, int input, const std::string& name,
     const int stride = before == channels ? 1 : 2;
     int x = input;
     if (block.first_kernel > 0) {
-        x = net.conv_norm(
-            x, name + ".dw_start",
-            {.channels = before, .kernel = block.first_kernel, .groups = before, .relu = false});
+        x = net.conv_norm(x, name + ".dw_start",
+                          {.channels = before,
+                           .kernel = block.first_kernel,
+                           .groups = before,
+                           .activation = Activation::none});
     }
     x = net.conv_norm(x, name + ".pw_exp", {.channels = block.expanded, .kernel = 1});
     if (block.middle_kernel > 0) {
@@ -93,7 +78,8 @@ int inverted_bottleneck(NetworkBuilder& net, int input, const std::string& name,
                            .stride = stride,
                            .groups = block.expanded});
     }
-    x = net.conv_norm(x, name + ".pw_proj", {.channels = channels, .kernel = 1, .relu = false});
+    x = net.conv_norm(x, name + ".pw_proj",
+                      {.channels = channels, .kernel = 1, .activation = Activation::none});
     return stride == 1 ? net.add(x, input) : x;
 }
 
@@ -140,10 +126,11 @@ Pyramid resnet18(NetworkBuilder& net, bool attention) {
         net.conv_norm(NetworkBuilder::image, "conv1", "bn1", {.channels = 64, .kernel = 7, .stride = 2});
     return four_stages(net, net.max_pool(stem, 3), attention, [&](int x, int i) {
         const std::string name = fmt::format("layer{}", i + 1);
-        const int shortcut = i == 0
-                                 ? x
-                                 : sequential(net, x, name + ".0.downsample",
-                                              {.channels = 64 << i, .kernel = 1, .stride = 2, .relu = false});
+        const int shortcut =
+            i == 0
+                ? x
+                : sequential(net, x, name + ".0.downsample",
+                             {.channels = 64 << i, .kernel = 1, .stride = 2, .activation = Activation::none});
         x = residual_block(net, x, shortcut, name + ".0", i == 0 ? 1 : 2);
         return residual_block(net, x, x, name + ".1", 1);
     });

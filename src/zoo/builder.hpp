@@ -13,7 +13,7 @@ struct ConvShape {
     int kernel = 3;
     int stride = 1;
     int groups = 1;
-    bool relu = true;
+    Activation activation = Activation::relu;
 };
 
 /// Appends layers to a network. Each call takes and returns layer indices.
@@ -34,7 +34,7 @@ public:
                        .groups = shape.groups,
                        .name = name,
                        .norm = norm,
-                       .relu = shape.relu});
+                       .activation = shape.activation});
     }
 
     /// The same, named NAME.conv and NAME.bn.
@@ -51,7 +51,8 @@ public:
 
     /// The 1 x 1 convolution that writes output maps.
     int head(int input, const std::string& name, int maps) {
-        const int layer = conv_bias(input, name, {.channels = maps, .kernel = 1, .relu = false});
+        const int layer =
+            conv_bias(input, name, {.channels = maps, .kernel = 1, .activation = Activation::none});
         layers_[layer].head = true;
         return layer;
     }
@@ -82,7 +83,7 @@ public:
 
     int add_relu(int a, int b) {
         const int layer = add(a, b);
-        layers_[layer].relu = true;
+        layers_[layer].activation = Activation::relu;
         return layer;
     }
 
@@ -97,6 +98,9 @@ public:
         const bool across_channels = op == Op::channel_mean || op == Op::channel_max;
         return append({.op = op, .inputs = inputs, .channels = across_channels ? 1 : channels(inputs[0])});
     }
+
+    /// Makes a layer's result an output of the network.
+    void output(int layer, const std::string& name = "maps") { layers_[layer].output = name; }
 
     [[nodiscard]] int channels(int layer) const { return layers_[layer].channels; }
     [[nodiscard]] const Network& network() const { return layers_; }

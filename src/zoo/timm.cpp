@@ -1,5 +1,6 @@
 #include "zoo/timm.hpp"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -7,24 +8,69 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "model/safetensors.hpp"
 #include "zoo/architecture.hpp"
 
 namespace circledet {
 namespace {
 
-/// timm's networks take (pixel - mean) / deviation by channel. The first kernel absorbs the other scale, and
-/// its batch norm the other mean. Only the colour of the padding changes.
-void refit_input(const Layer& first, Weights& weights) {
-    constexpr std::array mean{123.675F, 116.28F, 103.53F};
-    constexpr std::array deviation{58.395F, 57.12F, 57.375F};
+/// timm's networks take (pixel - mean) / deviation by channel.
+struct Normalisation {
+    std::array<float, 3> mean;
+    std::array<float, 3> deviation;
+};
+
+constexpr Normalisation imagenet{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
+constexpr Normalisation inception{{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}};
+
+/// How far the means that the first batch norm has seen are from those that ImageNet's mean colour would
+/// give.
+double misfit(const Normalisation& tried, const Layer& first, const Weights& weights) {
+    const std::vector<float>& kernel = weights.at(first.name + ".weight").values;
+    std::vector<float> errors = weights.at(first.norm + ".running_mean").values;
+    const auto taps = static_cast<std::size_t>(first.kernel) * first.kernel;
+    for (std::size_t i = 0; i < kernel.size(); ++i) {
+        const std::size_t c = i / taps % 3;
+        errors[i / taps / 3] -= kernel[i] * (imagenet.mean.at(c) - tried.mean.at(c)) / tried.deviation.at(c);
+    }
+    const std::vector<float>& variances = weights.at(first.norm + ".running_var").values;
+    double sum = 0;
+    for (std::size_t i = 0; i < errors.size(); ++i)
+        sum += errors[i] * errors[i] / (variances[i] + batch_norm_epsilon);
+    return sum;
+}
+
+/// The weights file does not state it; the config that timm publishes beside it does.
+Normalisation normalisation_of(const fs::path& file, const Layer& first, const Weights& weights) {
+    for (const fs::path& config :
+         {fs::path(file).replace_extension(".json"), file.parent_path() / "config.json"}) {
+        if (!fs::is_regular_file(config)) continue;
+        const Json stated = member(read_json(config), "pretrained_cfg");
+        if (stated.is_null()) continue;
+        return about(config, [&] {
+            const Normalisation found{stated.at("mean"), stated.at("std")};
+            if (!(std::ranges::min(found.deviation) > 0)) throw Error("pretrained_cfg.std must be above 0");
+            return found;
+        });
+    }
+    if (misfit(imagenet, first, weights) <= misfit(inception, first, weights)) return imagenet;
+    throw Error(file.string() +
+                ": these weights do not seem to expect ImageNet's normalisation; put the model's "
+                "config.json beside them, which states theirs");
+}
+
+/// The first kernel absorbs the other scale, and its batch norm the other mean. Only the colour of the
+/// padding changes.
+void refit_input(const Layer& first, const Normalisation& theirs, Weights& weights) {
     std::vector<float>& kernel = weights.at(first.name + ".weight").values;
     std::vector<float>& running_mean = weights.at(first.norm + ".running_mean").values;
     const auto taps = static_cast<std::size_t>(first.kernel) * first.kernel;
     for (std::size_t i = 0; i < kernel.size(); ++i) {
         const std::size_t channel = i / taps % 3;
-        running_mean[i / taps / 3] += kernel[i] * (mean.at(channel) - pad_value) / deviation.at(channel);
-        kernel[i] *= pixel_scale / deviation.at(channel);
+        running_mean[i / taps / 3] +=
+            kernel[i] * (theirs.mean.at(channel) - pad_value / 255.0F) / theirs.deviation.at(channel);
+        kernel[i] *= pixel_scale / 255 / theirs.deviation.at(channel);
     }
 }
 
@@ -43,9 +89,9 @@ std::optional<std::string> missing_tensor(const Network& network, const Weights&
 std::string backbone_in(const std::filesystem::path& file) {
     const Weights pretrained = read_safetensors(file).tensors;
     for (const char* backbone : timm_backbones) {
-        if (!missing_tensor(build_network(backbone, false, {}, 1), pretrained)) return backbone;
+        if (!missing_tensor(build_network(backbone, false, {}), pretrained)) return backbone;
     }
-    throw Error(fmt::format("{}: these are not timm's fp32 weights for any of {}", file.string(),
+    throw Error(fmt::format("{}: these are not timm's weights for any of {}", file.string(),
                             fmt::join(timm_backbones, ", ")));
 }
 
@@ -53,7 +99,7 @@ void load_backbone(Model& model, const std::filesystem::path& file) {
     const Weights pretrained = read_safetensors(file).tensors;
     if (const std::optional<std::string> missing = missing_tensor(model.network, pretrained)) {
         throw Error(
-            fmt::format("{}: these weights are for another backbone than the config's: there is no fp32 "
+            fmt::format("{}: these weights are for another backbone than the config's: there is no "
                         "tensor {} of the right shape",
                         file.string(), *missing));
     }
@@ -61,7 +107,7 @@ void load_backbone(Model& model, const std::filesystem::path& file) {
         if (model.network[slot.layer].stage > 0) model.weights[slot.name] = pretrained.at(slot.name);
     }
     about(file, [&] { check_network(model.network, model.weights); });
-    refit_input(model.network[1], model.weights);
+    refit_input(model.network[1], normalisation_of(file, model.network[1], model.weights), model.weights);
 }
 
 }  // namespace circledet

@@ -128,9 +128,17 @@ TEST_F(DetectorTest, RefusesAModelThatIsCutForeignOrTooNew) {
     EXPECT_THAT(refusal(bytes.substr(0, bytes.size() / 2)), HasSubstr("m.onnx: not a whole ONNX model"));
     EXPECT_THAT(refusal(replaced(model_info_key, "elsewhere.model")), HasSubstr("not a circledet model"));
     EXPECT_THAT(refusal(replaced("\"format_version\":1", "\"format_version\":7")),
-                AllOf(HasSubstr("version 7"), HasSubstr("version 1")));
+                AllOf(HasSubstr("version 7"), HasSubstr("version 2")));
     EXPECT_THAT(error_of([] { Detector::load("absent.onnx"); }),
                 HasSubstr("absent.onnx: no such model file"));
+}
+
+TEST_F(DetectorTest, ScoresEveryClassAndTheChosenOneHighest) {
+    const Detection found = detector_.detect(draw_discs({128, 96}, {disc(40, 40, 12)})).at(0);
+    ASSERT_THAT(found.class_scores, SizeIs(2));
+    EXPECT_EQ(found.class_scores[found.class_id], found.score);
+    EXPECT_LT(found.class_scores[1 - found.class_id], found.score / 2);
+    EXPECT_FALSE(found.box);
 }
 
 TEST_F(DetectorTest, LinksNoLibTorch) {

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "io/image.hpp"
-#include "model/model.hpp"
+#include "model/onnx_writer.hpp"
 #include "support.hpp"
 
 namespace circledet {

@@ -1,11 +1,13 @@
 #include "export/int8.hpp"
 
+#include <numbers>
+
 #include <onnx/onnx_pb.h>
 #include <opencv2/core.hpp>
 
 #include "detect/network_input.hpp"
-#include "model/onnx.hpp"
-#include "runtime/onnxruntime/session.hpp"
+#include "model/onnx_writer.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
 #include "support.hpp"
 #include "zoo/architecture.hpp"
 
@@ -55,15 +57,20 @@ TEST_F(Int8, FollowsEveryKindOfNetwork) {
     input.fill(image, ChannelOrder::bgr, image.size(), 32);
     for (const std::string backbone : {"slim", "mobilenetv4", "resnet18", "dla34"}) {
         Model model{.info = {.classes = {"a"}, .working_size = 96},
-                    .network = build_network(backbone, true, {}, 1)};
-        model.weights = initial_weights(model.network, {}, 1, 0);
+                    .network = build_network(backbone, true, {})};
+        model.weights = initial_weights(model.network, {}, 0);
         const auto maps = [&](const std::string& graph) {
-            return Session::from_bytes(graph, {}).run_all(input.planes()).at(0);
+            std::vector<Tensor> outputs;
+            open_onnxruntime(graph, {})->run(input.planes(), outputs);
+            return cv::Mat(outputs.at(0).values, true).reshape(1, 4);
         };
-        const cv::Mat offsets = maps(to_onnx(model)).colRange(384, 1152);
-        const cv::Mat rounded =
-            maps(to_int8_onnx(model, 1, [&](std::size_t) { return image.clone(); }, 1)).colRange(384, 1152);
-        EXPECT_LT(cv::norm(offsets, rounded) / cv::norm(offsets), 0.1) << backbone;
+        const cv::Mat exact = maps(to_onnx(model));
+        const cv::Mat rounded = maps(to_int8_onnx(model, 1, [&](std::size_t) { return image.clone(); }, 1));
+        // The offsets have no bias, so they show how much the layers add to each map.
+        const double signal = cv::norm(exact.rowRange(1, 3)) / std::numbers::sqrt2;
+        for (int map = 0; map < exact.rows; ++map)
+            EXPECT_LT(cv::norm(exact.row(map), rounded.row(map)) / signal, 0.1)
+                << backbone << ", map " << map;
     }
 }
 

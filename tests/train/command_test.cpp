@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "circledet/train.hpp"
 #include "io/image.hpp"
+#include "model/onnx_writer.hpp"
 #include "model/safetensors.hpp"
 #include "support.hpp"
 #include "train/config/config.hpp"
@@ -23,10 +24,10 @@ void write_tiny_model(const fs::path& file) {
     int x = net.conv_norm(levels[3], "middle", {.channels = 16});
     for (int i = 2; i > 0; --i)
         x = net.conv_norm(net.add(net.upsample(x), levels[i]), fmt::format("up{}", i), {.channels = 16});
-    net.head(x, "head", 4);
+    net.output(net.head(x, "head", 4));
     write_model({.info = {.classes = {"disc"}},
                  .network = net.network(),
-                 .weights = initial_weights(net.network(), {}, 1, 0)},
+                 .weights = initial_weights(net.network(), {}, 0)},
                 file);
 }
 
@@ -110,13 +111,13 @@ TEST_F(TrainCommand, StartsFromTheShippedModelUnlessAnotherNetworkIsAskedFor) {
 
 TEST_F(TrainCommand, NanoTakesThePretrainedBackboneThatItIsGiven) {
     write_disc_set("set", splits(4, 2));
-    const Weights given = initial_weights(build_network("mobilenetv4", false, {}, 1), {}, 1, 7);
+    const Weights given = initial_weights(build_network("mobilenetv4", false, {}), {}, 7);
     write_safetensors({.tensors = given}, "mobile.safetensors");
     write_safetensors({}, "other.safetensors");
     const auto train_from = [](const std::string& arguments) {
         return shell("circledet-train --data set --epochs 1 --out run --backbone " + arguments);
     };
-    EXPECT_THAT(train_from("other.safetensors").err, HasSubstr("not timm's fp32 weights"));
+    EXPECT_THAT(train_from("other.safetensors").err, HasSubstr("not timm's weights"));
     EXPECT_THAT(train_from("mobile.safetensors --config small").err, HasSubstr("another backbone"));
     ASSERT_EQ(train_from("mobile.safetensors --config nano").status, 0);
     EXPECT_EQ(load_config("run/config.json").network.backbone, "mobilenetv4");

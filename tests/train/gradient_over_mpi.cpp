@@ -15,7 +15,7 @@ int main() {
     const Network network = example_network();
     const auto gradient = [&](int rank, bool averaged) {
         Learner learner(network, example_weights(network), {.threads = 1});
-        learner.compute_gradient(example_batch(rank));
+        learner.compute_gradient(example_batch(rank), DenseHead{}, example_loss);
         if (averaged) learner.average_across(cluster.average);
         return learner.gradient();
     };

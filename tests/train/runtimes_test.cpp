@@ -1,11 +1,13 @@
 #include <opencv2/imgproc.hpp>
 
-#include "heads/decode.hpp"
-#include "model/model.hpp"
+#include "detect/network_input.hpp"
+#include "model/onnx_writer.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
 #include "support.hpp"
 #include "train/config/config.hpp"
 #include "train/torch/learner.hpp"
 #include "zoo/architecture.hpp"
+#include "zoo/builder.hpp"
 
 namespace circledet {
 namespace {
@@ -15,8 +17,8 @@ using Runtimes = InScratch;
 /// Random weights that are lively enough for every layer to matter.
 Model random_model(const NetworkConfig& config) {
     Model model{.info = {.classes = {"a", "b"}, .encoding = config.encoding(), .working_size = 160}};
-    model.network = build_network(config.backbone, config.attention, model.info.encoding, 2);
-    model.weights = initial_weights(model.network, model.info.encoding, 2, 0);
+    model.network = build_network(config.backbone, config.attention, head_of(model.info));
+    model.weights = initial_weights(model.network, head_of(model.info), 0);
     Random random({1});
     for (const WeightSlot& slot : weight_slots(model.network)) {
         const bool head = model.network[slot.layer].head;
@@ -25,7 +27,7 @@ Model random_model(const NetworkConfig& config) {
                 value *= head ? 20 : 1.9F;
             } else {
                 value +=
-                    static_cast<float>(head && !model.info.encoding.relative ? 2 : random.uniform(-0.2, 0.2));
+                    static_cast<float>(head && config.targets == "paper" ? 2 : random.uniform(-0.2, 0.2));
             }
         }
     }
@@ -42,11 +44,9 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
         write_model(model, "m.onnx");
         std::vector<Detection> from_onnx = Detector::load("m.onnx").detect(image, {.threshold = 0});
 
-        const std::vector<float> maps =
+        const std::vector<Tensor> outputs =
             Learner(model.network, model.weights, {}).predict({rgb.data, rgb.total() * 3}, 160, 96);
-        cv::Mat scratch;
-        const auto from_torch = decode(cv::Mat(maps).reshape(1, model.network.back().channels * 24),
-                                       model.info, image.size(), 0, scratch);
+        const auto from_torch = decode(head_of(model.info), outputs, {160, 96}, 0);
         ASSERT_GE(from_onnx.size(), 5);
         from_onnx.resize(5);
         for (const Detection& d : from_onnx) {
@@ -55,6 +55,35 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
                                         d.class_id, ::testing::_, ::testing::_)));
         }
     }
+}
+
+TEST_F(Runtimes, AgreeOnEveryActivationAndGiveSeveralOutputsInOrder) {
+    NetworkBuilder net;
+    int channels = 16;
+    for (const auto& [activation, name] : activation_names) {
+        const ConvShape shape{.channels = channels++, .stride = 2, .activation = activation};
+        net.output(net.conv_norm(NetworkBuilder::image, std::string(name), shape), std::string(name));
+    }
+    Model model{.info = {.classes = {"a"}},
+                .network = net.network(),
+                .weights = initial_weights(net.network(), {}, 0)};
+    for (const auto& [activation, name] : activation_names)
+        std::ranges::fill(model.weights.at(std::string(name) + ".bn.weight").values, 20.0F);
+    const cv::Mat rgb = draw_discs({32, 32}, {disc(16, 16, 8)});
+    NetworkInput input;
+    input.fill(rgb, ChannelOrder::rgb, rgb.size(), 32);
+
+    const Model stored = from_onnx(to_onnx(model));
+    std::vector<Tensor> from_graph;
+    open_onnxruntime(to_onnx(stored), {})->run(input.planes(), from_graph);
+    const auto from_torch =
+        Learner(model.network, model.weights, {}).predict({rgb.data, rgb.total() * 3}, 32, 32);
+    ASSERT_THAT(from_graph, SizeIs(activation_names.size()));
+    for (int i = 0; i < std::ssize(from_graph); ++i) {
+        EXPECT_THAT(from_graph[i].shape, ElementsAre(16 + i, 16, 16));
+        EXPECT_LT(cv::norm(from_graph[i].values, from_torch.at(i).values, cv::NORM_INF), 1e-4) << i;
+    }
+    EXPECT_EQ(std::ranges::max(from_graph[2].values), 6);
 }
 
 }  // namespace

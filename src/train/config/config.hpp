@@ -22,7 +22,7 @@ struct NetworkConfig {
     std::string head;
     std::string targets;
 
-    [[nodiscard]] Encoding encoding() const { return {.relative = targets == "dense", .box = head == "box"}; }
+    [[nodiscard]] Encoding encoding() const { return {.kind = targets, .box = head == "box"}; }
     CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets)
     bool operator==(const NetworkConfig&) const = default;
 };

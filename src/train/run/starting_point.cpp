@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/random.hpp"
 #include "base/statistics.hpp"
+#include "heads/change_classes.hpp"
 #include "train/samples/training_set.hpp"
 #include "zoo/architecture.hpp"
 #include "zoo/timm.hpp"
@@ -80,11 +81,9 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
         // timm has no weights for slim, so the file's backbone takes its place.
         if (config.network.backbone == "slim" && !options.backbone.empty())
             config.network.backbone = backbone_in(options.backbone);
-        const int count = static_cast<int>(classes.size());
         model.info = {.classes = classes, .encoding = config.network.encoding()};
-        model.network =
-            build_network(config.network.backbone, config.network.attention, model.info.encoding, count);
-        model.weights = initial_weights(model.network, model.info.encoding, count, config.seed);
+        model.network = build_network(config.network.backbone, config.network.attention, head_of(model.info));
+        model.weights = initial_weights(model.network, head_of(model.info), config.seed);
         if (options.backbone.empty()) {
             // These two protect features that were learned before.
             config.schedule.backbone_rate = 1;

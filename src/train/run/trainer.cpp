@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
+#include "model/onnx_writer.hpp"
 #include "train/run/validate.hpp"
 #include "train/samples/batches.hpp"
 #include "train/torch/learner.hpp"
@@ -28,9 +29,7 @@ double fitness(const Validation& validation) {
 }
 
 LearnerOptions learner_options(const Config& config, const TrainOptions& options) {
-    return {.focal_alpha = config.loss.focal_alpha,
-            .class_weight = config.network.encoding().relative ? config.loss.class_weight : 0,
-            .weight_decay = config.schedule.weight_decay,
+    return {.weight_decay = config.schedule.weight_decay,
             .averaging = config.schedule.averaging,
             .backbone_rate = config.schedule.backbone_rate,
             .frozen_stages = config.schedule.frozen_stages,
@@ -110,12 +109,12 @@ private:
     /// Returns whether to go on.
     bool step(const Batch& batch, Stopwatch& since_step) {
         const Stopwatch watch;
-        const Loss loss = learner_.compute_gradient(batch);
+        Losses losses = learner_.compute_gradient(batch, head_of(model_.info), config_.loss);
         network_seconds_ += watch.seconds();
 
         // Ranks must agree on the clock and on stopping, or one would wait for the others for ever.
-        std::array shared{loss.heatmap, loss.circle, static_cast<float>(since_step.lap()),
-                          stop_wanted_ ? 1.0F : 0.0F};
+        std::array shared{losses["heatmap"] + losses["class"], losses["circle"],
+                          static_cast<float>(since_step.lap()), stop_wanted_ ? 1.0F : 0.0F};
         if (options_->cluster.size > 1) {
             learner_.average_across(options_->cluster.average);
             options_->cluster.average(shared);

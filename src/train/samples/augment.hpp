@@ -6,18 +6,10 @@
 
 #include "base/random.hpp"
 #include "circledet/dataset.hpp"
+#include "heads/head_types.hpp"
 #include "train/config/config.hpp"
 
 namespace circledet {
-
-/// A label as it lies in a training crop.
-struct CropObject {
-    Circle circle;
-    Box box;
-    Box frame;  ///< The part of the crop that shows its photo.
-    int class_id = 0;
-    bool crowd = false;
-};
 
 /// Fills `canvas`, a part of a crop that starts at `origin`, with a random view of a photo. One affine map
 /// moves the pixels and the labels alike. Returns the labels in the crop's coordinates.

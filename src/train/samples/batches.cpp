@@ -6,7 +6,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/parallel.hpp"
-#include "train/samples/targets.hpp"
+#include "heads/head.hpp"
+#include "train/samples/augment.hpp"
 
 namespace circledet {
 namespace {
@@ -66,22 +67,14 @@ Layout lay_out(AugmentConfig& augment, const std::vector<Label>& labels, Random&
 Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info,
                  std::uint64_t number) {
     const int side = config.augment.crop;
-    Batch batch{.crops = config.schedule.batch,
-                .side = side,
-                .cells = side / info.encoding.stride,
-                .classes = info.class_count()};
-    const int maps = info.encoding.channels(batch.classes) - batch.classes;
+    const int crops = config.schedule.batch;
     const auto pixels = static_cast<std::size_t>(side) * side;
-    const auto cells = static_cast<std::size_t>(batch.cells) * batch.cells;
-    batch.pixels.resize(batch.crops * pixels * 3);
-    batch.positive.resize(batch.crops * cells * batch.classes);
-    batch.negative.resize(batch.positive.size());
-    batch.values.resize(batch.crops * cells * maps);
-    batch.weights.resize(batch.values.size());
+    Batch batch{side, std::vector<std::uint8_t>(crops * pixels * 3), std::vector<Targets>(crops)};
+    const Head head = head_of(info);
 
     const auto seed = static_cast<std::uint64_t>(config.seed);
-    const std::uint64_t first = number * batch.crops;
-    const std::vector<std::size_t> chosen = photos_for(first, batch.crops, photos.size(), seed);
+    const std::uint64_t first = number * crops;
+    const std::vector<std::size_t> chosen = photos_for(first, crops, photos.size(), seed);
     for_each_index(chosen.size(), [&](std::size_t i) {
         Random random({seed, crop_view, first + i});
         const cv::Mat crop(side, side, CV_8UC3, &batch.pixels[i * pixels * 3]);
@@ -96,14 +89,11 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
             photo = random.index(photos.size());
         }
         cv::cvtColor(crop, crop, cv::COLOR_BGR2RGB);
-        const auto view = [&](std::vector<float>& all, int channels) {
-            return cv::Mat(batch.cells, batch.cells, CV_32FC(channels), &all[i * cells * channels]);
-        };
-        Targets targets{view(batch.positive, batch.classes), view(batch.negative, batch.classes),
-                        view(batch.values, maps), view(batch.weights, maps)};
-        draw_targets(std::move(objects), info.encoding, config.loss, targets);
+        batch.targets[i] = make_targets(head, std::move(objects), side, config.loss);
         // The network is less sure of very small and very large objects, yet one threshold serves all sizes.
-        if (layout.reframed) targets.negative *= config.loss.reframed_background;
+        if (!layout.reframed) return;
+        for (float& weight : batch.targets[i].at("negative").values)
+            weight *= static_cast<float>(config.loss.reframed_background);
     });
     return batch;
 }

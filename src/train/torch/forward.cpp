@@ -7,6 +7,9 @@
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/convolution.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/hardtanh.h>
+#include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
@@ -38,7 +41,14 @@ at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& k
 }
 
 at::Tensor activate(const Layer& layer, const at::Tensor& x) {
-    return layer.relu ? x.relu_() : x;
+    switch (layer.activation) {
+        case Activation::none: break;
+        case Activation::relu: return x.relu_();
+        case Activation::relu6: return at::hardtanh(x, 0, 6);
+        case Activation::leaky_relu: return at::leaky_relu(x, layer.slope);
+        case Activation::gelu: return at::gelu(x);
+    }
+    return x;
 }
 
 at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorMap& weights,
@@ -59,7 +69,10 @@ at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorM
                                         norm.bias.sub(norm.mean.mul(scale))));
     }
     const at::Tensor y = convolve(layer, x, kernel, std::nullopt);
-    if (suits_cpu_kernels(y)) return batch_norm_relu(y, norm, layer.relu);
+    if (suits_cpu_kernels(y)) {
+        return layer.activation == Activation::relu ? batch_norm_relu(y, norm, true)
+                                                    : activate(layer, batch_norm_relu(y, norm, false));
+    }
     return activate(layer, at::batch_norm(y, norm.gain, norm.bias, norm.mean, norm.variance, true,
                                           batch_norm_momentum, batch_norm_epsilon, true));
 }
@@ -88,18 +101,20 @@ at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, cons
 
 }  // namespace
 
-at::Tensor forward(const Network& network, const TensorMap& weights, const at::Tensor& images,
-                   const ForwardMode& mode) {
+std::vector<at::Tensor> forward(const Network& network, const TensorMap& weights, const at::Tensor& images,
+                                const ForwardMode& mode) {
     // The permutation makes the images channels-last, and every layer keeps that layout.
     std::vector<at::Tensor> values{
         images.permute({0, 3, 1, 2}).to(mode.precision).sub_(pad_value).mul_(1 / pixel_scale)};
+    std::vector<at::Tensor> outputs;
     for (std::size_t i = 1; i < network.size(); ++i) {
         std::vector<at::Tensor> inputs;
         inputs.reserve(network[i].inputs.size());
         for (const int input : network[i].inputs) inputs.push_back(values[input]);
         values.push_back(run_layer(network[i], inputs, weights, mode));
+        if (!network[i].output.empty()) outputs.push_back(values.back().to(at::kFloat));
     }
-    return values.back();
+    return outputs;
 }
 
 }  // namespace circledet

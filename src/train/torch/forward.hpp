@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include <ATen/core/Tensor.h>
 
@@ -19,9 +20,9 @@ inline bool is_frozen(const Layer& layer, int frozen_stages) {
     return layer.stage > 0 && layer.stage <= frozen_stages;
 }
 
-/// Runs the layers on 8-bit RGB images of shape [batch, height, width, 3]. Returns fp32 maps of shape
-/// [batch, maps, rows, columns].
-at::Tensor forward(const Network& network, const std::map<std::string, at::Tensor>& weights,
-                   const at::Tensor& images, const ForwardMode& mode);
+/// Runs the layers on 8-bit RGB images of shape [batch, height, width, 3]. Returns the outputs, in fp32, each
+/// of shape [batch, maps, rows, columns].
+std::vector<at::Tensor> forward(const Network& network, const std::map<std::string, at::Tensor>& weights,
+                                const at::Tensor& images, const ForwardMode& mode);
 
 }  // namespace circledet

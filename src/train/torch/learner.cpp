@@ -10,13 +10,14 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/from_blob.h>
-#include <ATen/ops/log_sigmoid.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <omp.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include "circledet/error.hpp"
 #include "train/torch/forward.hpp"
+#include "train/torch/loss.hpp"
 
 namespace circledet {
 namespace {
@@ -53,26 +54,16 @@ void for_each_piece(const at::Tensor& whole, const Body& body) {
     });
 }
 
-/// The focal loss, summed (TomatoDet, Eq. 12). Working from the logits keeps it finite, with a gradient,
-/// however sure the network is.
-at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, const at::Tensor& negative,
-                      double alpha) {
-    const at::Tensor score = logits.sigmoid();
-    const at::Tensor log_score = at::log_sigmoid(logits);
-    return -(positive * (1 - score).pow(alpha) * log_score +
-             negative * score.pow(alpha) * (log_score - logits))
-                .sum();
-}
-
-/// The cross-entropy between the classes, summed over the objects' cells. The focal loss spends nearly all
-/// its gradient on where objects are, and alone is slow to part classes that look alike.
-at::Tensor class_loss(const at::Tensor& logits, const at::Tensor& positive) {
-    // People disagree on borderline objects, and a network that has to be sure of them learns them by heart.
-    constexpr double smoothing = 0.1;
-    const at::Tensor cells = positive.flatten(0, 2).any(1).nonzero().flatten();
-    const at::Tensor shares = positive.flatten(0, 2).index_select(0, cells);
-    const at::Tensor wanted = shares.lerp(shares.mean(1, true), smoothing);
-    return -(wanted * logits.flatten(0, 2).index_select(0, cells).log_softmax(1)).sum();
+/// Each target of the batch as one tensor, with the crops along its first axis.
+std::map<std::string, at::Tensor> stacked(const std::vector<Targets>& crops, at::Device device) {
+    std::map<std::string, at::Tensor> targets;
+    for (const auto& [name, first] : crops.at(0)) {
+        std::vector<at::Tensor> parts;
+        parts.reserve(crops.size());
+        for (const Targets& crop : crops) parts.push_back(borrow(crop.at(name).values.data(), first.shape));
+        targets[name] = at::stack(parts).to(device);
+    }
+    return targets;
 }
 
 }  // namespace
@@ -177,36 +168,22 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
 
 Learner::~Learner() = default;
 
-Loss Learner::compute_gradient(const Batch& batch) {
+Losses Learner::compute_gradient(const Batch& batch, const Head& head, const LossConfig& config) {
     Tensors& t = *tensors_;
     const at::Tensor images =
-        borrow(batch.pixels.data(), {batch.crops, batch.side, batch.side, 3}).to(t.device);
-    const at::Tensor maps =
-        forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision})
-            .permute({0, 2, 3, 1});
-    const std::int64_t shape_maps = maps.size(3) - batch.classes;
-    const auto target = [&](const std::vector<float>& values, std::int64_t channels) {
-        return borrow(values.data(), {batch.crops, batch.cells, batch.cells, channels}).to(t.device);
-    };
-    const at::Tensor positive = target(batch.positive, batch.classes);
-    const at::Tensor count = positive.sum().clamp_min(1);
-    const std::vector<at::Tensor> parts = maps.split_with_sizes({batch.classes, shape_maps}, 3);
-    const at::Tensor logits = parts[0].contiguous();
-    at::Tensor heatmap_loss =
-        focal_loss(logits, positive, target(batch.negative, batch.classes), t.options.focal_alpha);
-    if (batch.classes > 1 && t.options.class_weight > 0)
-        heatmap_loss = heatmap_loss + t.options.class_weight * class_loss(logits, positive);
-    heatmap_loss = heatmap_loss / count;
-    // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
-    const at::Tensor circle_loss =
-        ((parts[1].contiguous() - target(batch.values, shape_maps)).abs() * target(batch.weights, shape_maps))
-            .sum() /
-        count;
+        borrow(batch.pixels.data(), {std::ssize(batch.targets), batch.side, batch.side, 3}).to(t.device);
+    const LossInput input{forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision}),
+                          stacked(batch.targets, t.device), config};
+    const LossTerms terms = std::visit([&](const auto& kind) { return kind.loss(input); }, head);
 
-    const std::vector<at::Tensor> gradients = torch::autograd::grad({heatmap_loss + circle_loss}, t.learned);
+    at::Tensor total = at::zeros({}, t.device);
+    for (const auto& [name, term] : terms) total = total + term;
+    const std::vector<at::Tensor> gradients = torch::autograd::grad({total}, t.learned);
     for (std::size_t i = 0; i < gradients.size(); ++i)
         Tensors::view(t.gradient, t.entries[i]).copy_(gradients[i]);
-    return {heatmap_loss.item<float>(), circle_loss.item<float>()};
+    Losses losses;
+    for (const auto& [name, term] : terms) losses[name] = term.item<float>();
+    return losses;
 }
 
 void Learner::average_across(const std::function<void(std::span<float>)>& average) {
@@ -242,11 +219,14 @@ void Learner::update(double learning_rate, std::int64_t step) {
     t.average.lerp_(t.flat, 1 - std::min(t.options.averaging, steps / (steps + 10)));
 }
 
-std::vector<float> Learner::predict(std::span<const std::uint8_t> pixels, int width, int height) const {
+std::vector<Tensor> Learner::predict(std::span<const std::uint8_t> pixels, int width, int height) const {
     const at::NoGradGuard no_gradient;
     const Tensors& t = *tensors_;
-    return to_vector(
-        forward(t.network, t.by_name, borrow(pixels.data(), {1, height, width, 3}).to(t.device), {}));
+    std::vector<Tensor> outputs;
+    for (const at::Tensor& output :
+         forward(t.network, t.by_name, borrow(pixels.data(), {1, height, width, 3}).to(t.device), {}))
+        outputs.push_back({output[0].sizes().vec(), to_vector(output)});
+    return outputs;
 }
 
 Weights Learner::weights() const {

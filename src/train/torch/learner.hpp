@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "heads/head.hpp"
 #include "model/network.hpp"
 #include "train/samples/batch.hpp"
 
@@ -14,8 +17,6 @@
 namespace circledet {
 
 struct LearnerOptions {
-    double focal_alpha = 2;
-    double class_weight = 0;   ///< Of the loss for telling classes apart.
     double weight_decay = 0;   ///< Decoupled, on kernels only.
     double averaging = 0;      ///< The decay of the moving average of the weights.
     double backbone_rate = 1;  ///< The backbone's share of the learning rate.
@@ -25,10 +26,8 @@ struct LearnerOptions {
     int threads = 0;
 };
 
-struct Loss {
-    float heatmap = 0;
-    float circle = 0;
-};
+/// The value of each term of a loss, by name. Their sum is what training lowers.
+using Losses = std::map<std::string, float>;
 
 /// Throws Error unless LibTorch can use a GPU.
 void require_cuda();
@@ -42,16 +41,16 @@ public:
     ~Learner();
 
     /// The forward and backward pass.
-    Loss compute_gradient(const Batch& batch);
+    Losses compute_gradient(const Batch& batch, const Head& head, const LossConfig& config);
     /// Hands the gradient and the batch norms' statistics to `average`, and keeps what it makes of them.
     void average_across(const std::function<void(std::span<float>)>& average);
     [[nodiscard]] bool gradient_is_finite() const;
     /// `step` counts from 1.
     void update(double learning_rate, std::int64_t step);
 
-    /// The output maps, one after the other, for an image of interleaved RGB, as in detection.
-    [[nodiscard]] std::vector<float> predict(std::span<const std::uint8_t> pixels, int width,
-                                             int height) const;
+    /// The outputs for an image of interleaved RGB, as in detection.
+    [[nodiscard]] std::vector<Tensor> predict(std::span<const std::uint8_t> pixels, int width,
+                                              int height) const;
 
     [[nodiscard]] Weights weights() const;
     [[nodiscard]] Weights averaged_weights() const;

@@ -18,6 +18,7 @@
 #include "train/torch/cpu_kernels.hpp"
 #include "train/torch/learner.hpp"
 #include "train/torch/winograd.hpp"
+#include "zoo/cbam.hpp"
 
 namespace circledet {
 namespace {
@@ -37,50 +38,49 @@ Weights constant_output(const std::vector<float>& maps) {
     return weights;
 }
 
-void add_peak(Batch& batch, std::size_t cell) {
-    batch.positive[cell] = 1;
-    batch.negative[cell] = 0;
+/// `index` counts through the crops, the cells and the classes.
+void add_peak(Batch& batch, std::size_t index) {
+    const std::size_t count = batch.targets[0]["positive"].values.size();
+    batch.targets[index / count]["positive"].values[index % count] = 1;
+    batch.targets[index / count]["negative"].values[index % count] = 0;
+}
+
+Losses gradient_of(Learner& learner, const Batch& batch) {
+    return learner.compute_gradient(batch, DenseHead{}, example_loss);
 }
 
 void losses_match_values_worked_by_hand(const LearnerOptions& options) {
     Batch batch = example_batch(0);
     add_peak(batch, 0);
     add_peak(batch, 20);
-    batch.negative[1] = 0.0625;  // (1 - 0.5)^4
-    std::ranges::copy(std::vector{0.25F, 0.5F, 5.0F}, batch.values.begin());
-    std::ranges::copy(std::vector{1.0F, 1.0F, 0.1F}, batch.weights.begin());
+    batch.targets[0]["negative"].values[1] = 0.0625;  // (1 - 0.5)^4
+    std::ranges::copy(std::vector{0.25F, 0.5F, 5.0F}, batch.targets[0]["values"].values.begin());
+    std::ranges::copy(std::vector{1.0F, 1.0F, 0.1F}, batch.targets[0]["weights"].values.begin());
     // Every score is 0.2.
-    const Loss loss = Learner(example_network(), constant_output({std::log(0.25F), 0, 1, 2}), options)
-                          .compute_gradient(batch);
-    expect_near(loss.heatmap, -(2 * 0.64 * std::log(0.2) + 29.0625 * 0.04 * std::log(0.8)) / 2, 1e-5);
-    expect_near(loss.circle, (0.25 + 0.5 + 0.1 * 3) / 2, 1e-6);
+    Learner learner(example_network(), constant_output({std::log(0.25F), 0, 1, 2}), options);
+    const Losses loss = gradient_of(learner, batch);
+    expect_near(loss.at("heatmap"), -(2 * 0.64 * std::log(0.2) + 29.0625 * 0.04 * std::log(0.8)) / 2, 1e-5);
+    expect_near(loss.at("circle"), (0.25 + 0.5 + 0.1 * 3) / 2, 1e-6);
 }
 
 void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& device) {
-    Batch batch = example_batch(0);
-    batch.classes = 2;
-    batch.positive.assign(64, 0);
-    batch.negative.assign(64, 1);
+    Batch batch = example_batch(0, 2);
     add_peak(batch, 0);
     add_peak(batch, 20);
     add_peak(batch, 41);
     // The classes stand at 3 to 1 in every cell.
-    const auto loss = [&](double class_weight) {
-        LearnerOptions options = device;
-        options.class_weight = class_weight;
-        return Learner(example_network(5), constant_output({std::log(3.0F), 0, 0, 0, 0}), options)
-            .compute_gradient(batch)
-            .heatmap;
-    };
+    Learner learner(example_network(5), constant_output({std::log(3.0F), 0, 0, 0, 0}), device);
+    const Losses loss =
+        learner.compute_gradient(batch, DenseHead{.classes = 2}, {.focal_alpha = 2, .class_weight = 3});
     // Smoothed, the three objects count as 1.95 of the first class and 1.05 of the second.
-    expect_near(loss(3) - loss(0), -(1.95 * std::log(0.75) + 1.05 * std::log(0.25)), 1e-4);
+    expect_near(loss.at("class"), -(1.95 * std::log(0.75) + 1.05 * std::log(0.25)), 1e-4);
 }
 
 void a_batch_without_objects_has_a_finite_loss(const LearnerOptions& options) {
-    const Loss loss =
-        Learner(example_network(), constant_output({0, 0, 0, 0}), options).compute_gradient(example_batch(0));
-    expect_near(loss.heatmap, 32 * 0.25 * std::log(2), 1e-5);
-    expect_near(loss.circle, 0, 0);
+    Learner learner(example_network(), constant_output({0, 0, 0, 0}), options);
+    const Losses loss = gradient_of(learner, example_batch(0));
+    expect_near(loss.at("heatmap"), 32 * 0.25 * std::log(2), 1e-5);
+    expect_near(loss.at("circle"), 0, 0);
 }
 
 void extreme_logits_have_a_finite_loss_with_a_gradient(const LearnerOptions& options) {
@@ -88,7 +88,7 @@ void extreme_logits_have_a_finite_loss_with_a_gradient(const LearnerOptions& opt
     add_peak(batch, 0);
     for (const auto& [logit, wrong_cells] : {std::pair{-30.0F, -1.0}, {30.0F, 31.0}}) {
         Learner learner(example_network(), constant_output({logit, 0, 0, 0}), options);
-        expect_near(learner.compute_gradient(batch).heatmap, wrong_cells * logit, 1e-3);
+        expect_near(gradient_of(learner, batch).at("heatmap"), wrong_cells * logit, 1e-3);
         expect_near(learner.gradient().at("head.bias").values[0], wrong_cells, 1e-3);
     }
 }
@@ -100,7 +100,7 @@ void the_first_step_is_adamws_and_spares_frozen_stages(const LearnerOptions& dev
     options.averaging = 0.9;
     const Weights before = example_weights(example_network());
     Learner learner(example_network(), before, options);
-    learner.compute_gradient(example_batch(0));
+    gradient_of(learner, example_batch(0));
     learner.update(0.01, 1);
     const auto first = [](const Weights& weights, const char* name) { return weights.at(name).values[0]; };
     const double step = std::copysign(0.01, first(learner.gradient(), "head.weight"));
@@ -115,10 +115,10 @@ void the_first_step_is_adamws_and_spares_frozen_stages(const LearnerOptions& dev
 void a_step_reaches_every_weight_of_a_large_network_once(const LearnerOptions& options) {
     NetworkBuilder net;
     const int stem = net.conv_norm(NetworkBuilder::image, "stem", {.channels = 128, .stride = 2});
-    net.head(net.conv_norm(stem, "wide", {.channels = 128, .stride = 2}), "head", 4);
+    net.output(net.head(net.conv_norm(stem, "wide", {.channels = 128, .stride = 2}), "head", 4));
     const Weights before = example_weights(net.network());
     Learner learner(net.network(), before, options);
-    learner.compute_gradient(example_batch(0));
+    gradient_of(learner, example_batch(0));
     learner.update(0.01, 1);
     const Weights after = learner.weights();
     for (const auto& [name, gradient] : learner.gradient()) {
@@ -137,10 +137,31 @@ void mixed_precision_learns_a_batch(const LearnerOptions& device) {
     add_peak(batch, 5);
     Learner learner(example_network(), example_weights(example_network()), options);
     for (int step = 1; step <= 150; ++step) {
-        learner.compute_gradient(batch);
+        gradient_of(learner, batch);
         learner.update(0.02, step);
     }
-    expect_near(learner.compute_gradient(batch).heatmap, 0, 0.05);
+    expect_near(gradient_of(learner, batch).at("heatmap"), 0, 0.05);
+}
+
+void attention_has_the_gradient_that_differences_give(const LearnerOptions& device) {
+    NetworkBuilder net;
+    const int stem = net.conv_norm(NetworkBuilder::image, "stem", {.channels = 32, .stride = 4});
+    net.output(net.head(cbam(net, stem, "attention"), "head", 4));
+    Batch batch = example_batch(0);
+    add_peak(batch, 5);
+    Weights weights = example_weights(net.network());
+    const auto loss_with = [&](const std::string& name, float change) {
+        Weights moved = weights;
+        moved.at(name).values[0] += change;
+        Learner learner(net.network(), moved, {});
+        return gradient_of(learner, batch).at("heatmap");
+    };
+    Learner learner(net.network(), weights, device);
+    gradient_of(learner, batch);
+    for (const char* name : {"attention.fc2.bias", "attention.spatial.bn.weight", "stem.bn.bias"}) {
+        const double slope = (loss_with(name, 0.01F) - loss_with(name, -0.01F)) / 0.02;
+        expect_near(learner.gradient().at(name).values[0] / slope, 1, 0.1);
+    }
 }
 
 /// Compares two results, and their gradients with respect to `inputs`.
@@ -197,7 +218,7 @@ void winograds_convolution_agrees_with_libtorchs(const LearnerOptions& /*unused*
 
 int main(int argc, char** argv) {
     using namespace circledet;
-    const LearnerOptions options{.class_weight = 1, .cuda = argc > 1 && argv[1] == std::string("cuda")};
+    const LearnerOptions options{.cuda = argc > 1 && argv[1] == std::string("cuda")};
     int passed = 0;
     int failed = 0;
     for (const auto test :
@@ -205,7 +226,8 @@ int main(int argc, char** argv) {
           a_batch_without_objects_has_a_finite_loss, extreme_logits_have_a_finite_loss_with_a_gradient,
           the_first_step_is_adamws_and_spares_frozen_stages,
           a_step_reaches_every_weight_of_a_large_network_once, mixed_precision_learns_a_batch,
-          the_cpu_kernels_agree_with_libtorchs, winograds_convolution_agrees_with_libtorchs}) {
+          attention_has_the_gradient_that_differences_give, the_cpu_kernels_agree_with_libtorchs,
+          winograds_convolution_agrees_with_libtorchs}) {
         try {
             test(options);
             ++passed;

@@ -1,5 +1,3 @@
-#include "train/samples/targets.hpp"
-
 #include <cmath>
 #include <set>
 
@@ -7,92 +5,11 @@
 
 #include "io/image.hpp"
 #include "support.hpp"
+#include "train/samples/augment.hpp"
 #include "train/samples/batches.hpp"
 
 namespace circledet {
 namespace {
-
-Targets targets_of(const std::vector<Label>& labels, const std::string& config_name, int cells = 32) {
-    const Config config = load_config(config_name);
-    const int maps = config.network.encoding().channels(1) - 1;
-    Targets targets{cv::Mat::zeros(cells, cells, CV_32F), cv::Mat::zeros(cells, cells, CV_32F),
-                    cv::Mat::zeros(cells, cells, CV_32FC(maps)), cv::Mat::zeros(cells, cells, CV_32FC(maps))};
-    std::vector<CropObject> objects;
-    objects.reserve(labels.size());
-    for (const Label& label : labels)
-        objects.push_back({label.circle, label.box, frame_of(4 * cells, 4 * cells), 0, label.crowd});
-    draw_targets(objects, config.network.encoding(), config.loss, targets);
-    return targets;
-}
-
-TEST(Targets, FollowThePaperForTomatodet) {
-    // A diameter of 10 cells reaches floor(2.73) = 2 cells, with sigma = 5 / 6.
-    const Targets targets = targets_of({disc(41, 62, 20)}, "tomatodet");
-    EXPECT_EQ(targets.positive.at<float>(15, 10), 1);
-    EXPECT_EQ(cv::countNonZero(targets.positive), 1);
-    EXPECT_EQ(targets.negative.at<float>(15, 10), 0);
-    EXPECT_NEAR(targets.negative.at<float>(15, 11), std::pow(1 - std::exp(-0.72), 4), 1e-6);
-    EXPECT_NEAR(targets.negative.at<float>(13, 11), std::pow(1 - std::exp(-3.6), 4), 1e-6);
-    EXPECT_EQ(targets.negative.at<float>(15, 13), 1);
-    EXPECT_EQ(targets.values.at<cv::Vec3f>(15, 10), cv::Vec3f(0.25, 0.5, 5));
-    EXPECT_EQ(targets.weights.at<cv::Vec3f>(15, 10), cv::Vec3f(1, 1, 0.1F));
-    EXPECT_EQ(cv::countNonZero(targets.weights.reshape(1)), 3);
-}
-
-TEST(Targets, EveryCellNearAPeakPointsAtTheCircleForNano) {
-    const Targets targets = targets_of({disc(41, 62, 16)}, "nano");
-    // The cell's centre is (11.5, 14.5), the circle's (10.25, 15.5), and its radius 4 cells.
-    EXPECT_LT(cv::norm(targets.values.at<cv::Vec3f>(14, 11) - cv::Vec3f(-1.25 / 4, 0.25, std::log(4.0F))),
-              1e-6);
-    EXPECT_NEAR(cv::sum(targets.positive)[0], 1, 1e-6);
-    EXPECT_NEAR(cv::sum(targets.weights)[2], load_config("nano").loss.size_weight, 1e-6);
-}
-
-TEST(Targets, AFruitPastTheFramePeaksOnItsPartInsideAndPointsOutside) {
-    const Targets targets = targets_of({disc(-8, 62, 24)}, "tomatodet");
-    EXPECT_EQ(targets.positive.at<float>(15, 2), 1);
-    EXPECT_EQ(targets.values.at<cv::Vec3f>(15, 2), cv::Vec3f(-4, 0.5, 6));
-    EXPECT_EQ(targets_of({disc(-8, 62, 24)}, "tomatodet-box").values.at<cv::Vec4f>(15, 2),
-              cv::Vec4f(0, 0.5, 4, 12));
-}
-
-TEST(Targets, ASharedCellGoesToTheSmallerFruitInEitherOrder) {
-    const Label small = disc(61, 61, 10);
-    const Label large = disc(63, 61, 30);
-    EXPECT_EQ(targets_of({small, large}, "tomatodet").values.at<cv::Vec3f>(15, 15)[2], 2.5);
-    EXPECT_EQ(targets_of({large, small}, "tomatodet").values.at<cv::Vec3f>(15, 15)[2], 2.5);
-}
-
-TEST(Targets, SliversAndCrowdsAreNeitherObjectNorBackground) {
-    Label crowd = disc(80, 80, 20);
-    crowd.crowd = true;
-    const Targets targets = targets_of({disc(-18, 30, 20), crowd}, "nano");
-    EXPECT_EQ(cv::countNonZero(targets.positive), 0);
-    EXPECT_EQ(targets.negative.at<float>(7, 0) + targets.negative.at<float>(20, 20), 0);
-    EXPECT_EQ(targets.negative.at<float>(2, 20), 1);
-}
-
-TEST(Targets, WeighAnObjectAsMuchAgainstAnotherClassAsForItsOwn) {
-    const Config config = load_config("nano");
-    const auto maps = [](int channels) { return cv::Mat(cv::Mat::zeros(32, 32, CV_32FC(channels))); };
-    Targets targets{maps(2), maps(2), maps(3), maps(3)};
-    const Label label = disc(66, 66, 16);
-    draw_targets({{label.circle, label.box, frame_of(128, 128), 0, false}}, config.network.encoding(),
-                 config.loss, targets);
-    const auto at = [](const cv::Mat& map, int x) { return map.at<cv::Vec2f>(16, x); };
-    EXPECT_GT(at(targets.positive, 16)[0], 0.1);
-    EXPECT_EQ(at(targets.negative, 16), cv::Vec2f(0, at(targets.positive, 16)[0]));
-    EXPECT_THAT(at(targets.negative, 18)[1], AllOf(::testing::Lt(0.5), at(targets.negative, 18)[0]));
-    EXPECT_EQ(cv::sum(targets.positive)[1], 0);
-}
-
-TEST(Targets, HaveNoCapOnTheNumberOfObjects) {
-    std::vector<Label> discs;
-    for (int row = 0; row < 20; ++row) {
-        for (int column = 0; column < 20; ++column) discs.push_back(disc(16 + 32 * column, 16 + 32 * row, 9));
-    }
-    EXPECT_EQ(cv::countNonZero(targets_of(discs, "tomatodet", 160).positive), 400);
-}
 
 TEST(Augment, LabelsMoveWithThePixels) {
     cv::Mat photo(160, 200, CV_8UC3, cv::Scalar::all(114));
@@ -200,10 +117,13 @@ TEST_F(Photos, InCloseUpsShowAnObjectThatAboutFillsTheCrop) {
     const Batch batch =
         make_batch(photos, config, {.classes = {"red"}, .encoding = config.network.encoding()}, 0);
     std::set<double> diameters;
-    for (std::size_t i = 2; i < batch.values.size(); i += 3) {
-        if (batch.weights[i] > 0) diameters.insert(8 * std::exp(batch.values[i]));
+    for (const Targets& crop : batch.targets) {
+        const std::vector<float>& values = crop.at("values").values;
+        for (std::size_t i = 2; i < values.size(); i += 3) {
+            if (crop.at("weights").values[i] > 0) diameters.insert(8 * std::exp(values[i]));
+        }
     }
-    EXPECT_EQ(diameters.size(), batch.crops);
+    EXPECT_EQ(diameters.size(), config.schedule.batch);
     EXPECT_THAT(diameters, ::testing::Each(AllOf(::testing::Gt(0.64 * 256), ::testing::Lt(1.31 * 256))));
 }
 
@@ -216,7 +136,9 @@ TEST_F(Photos, InCloseUpsAndWideViewsHaveALighterBackground) {
         const Config config =
             with_settings(load_config("nano"), {layout, "loss.reframed_background=0.25", "schedule.batch=2"});
         const ModelInfo info{.classes = {"red", "blue"}, .encoding = config.network.encoding()};
-        EXPECT_EQ(std::ranges::max(make_batch(photos, config, info, 0).negative), weight) << layout;
+        EXPECT_EQ(std::ranges::max(make_batch(photos, config, info, 0).targets.at(1).at("negative").values),
+                  weight)
+            << layout;
     }
 }
 

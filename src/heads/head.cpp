@@ -1,0 +1,62 @@
+#include "heads/head.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "circledet/error.hpp"
+
+namespace circledet {
+namespace {
+
+template <class... Kind>
+std::vector<Head> one_of_each(const std::variant<Kind...>& /*kinds*/, const Encoding& encoding, int classes) {
+    return {Kind{classes, encoding.stride, encoding.box ? Outline::box : Outline::circle}...};
+}
+
+std::string_view kind_of(const Head& head) {
+    return std::visit([]<class Kind>(const Kind&) { return Kind::kind; }, head);
+}
+
+}  // namespace
+
+std::vector<std::string_view> head_kinds() {
+    std::vector<std::string_view> kinds;
+    for (const Head& head : one_of_each(Head{}, {}, 1)) kinds.push_back(kind_of(head));
+    return kinds;
+}
+
+Head make_head(const Encoding& encoding, int classes) {
+    for (const Head& head : one_of_each(Head{}, encoding, classes)) {
+        if (kind_of(head) == encoding.kind) return head;
+    }
+    throw Error(fmt::format("the head \"{}\" is not one that this release knows: {}", encoding.kind,
+                            fmt::join(head_kinds(), ", ")));
+}
+
+std::vector<MapGroup> map_groups(const Head& head) {
+    return std::visit([](const auto& kind) { return kind.maps(); }, head);
+}
+
+Targets make_targets(const Head& head, std::vector<CropObject> objects, int side, const LossConfig& config) {
+    return std::visit([&](const auto& kind) { return kind.targets(std::move(objects), side, config); }, head);
+}
+
+std::vector<Detection> decode(const Head& head, const std::vector<Tensor>& outputs, InputSize image,
+                              double threshold) {
+    std::vector<Detection> found =
+        std::visit([&](const auto& kind) { return kind.decode(outputs, image, threshold); }, head);
+    std::erase_if(found, [](const Detection& each) {
+        const auto& [x, y, radius] = each.circle;
+        return !(radius > 0 && std::isfinite(x + y + radius));
+    });
+    return found;
+}
+
+Tensor best_logits(const Head& head, const std::vector<Tensor>& outputs, InputSize image) {
+    return std::visit([&](const auto& kind) { return kind.heatmaps(outputs, image).best_logits(); }, head);
+}
+
+}  // namespace circledet

@@ -1,0 +1,62 @@
+// The losses of the heads that HeatmapTargets draws for.
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/log_sigmoid.h>
+
+#include "heads/dense_head.hpp"
+#include "heads/paper_head.hpp"
+#include "train/torch/loss.hpp"
+
+namespace circledet {
+namespace {
+
+/// The focal loss, summed (TomatoDet, Eq. 12). Working from the logits keeps it finite, with a gradient,
+/// however sure the network is.
+at::Tensor focal_loss(const at::Tensor& logits, const at::Tensor& positive, const at::Tensor& negative,
+                      double alpha) {
+    const at::Tensor score = logits.sigmoid();
+    const at::Tensor log_score = at::log_sigmoid(logits);
+    return -(positive * (1 - score).pow(alpha) * log_score +
+             negative * score.pow(alpha) * (log_score - logits))
+                .sum();
+}
+
+/// The cross-entropy between the classes, summed over the objects' cells. The focal loss spends nearly all
+/// its gradient on where objects are, and alone is slow to part classes that look alike.
+at::Tensor class_loss(const at::Tensor& logits, const at::Tensor& positive) {
+    // People disagree on borderline objects, and a network that has to be sure of them learns them by heart.
+    constexpr double smoothing = 0.1;
+    const at::Tensor cells = positive.flatten(0, 2).any(1).nonzero().flatten();
+    const at::Tensor shares = positive.flatten(0, 2).index_select(0, cells);
+    const at::Tensor wanted = shares.lerp(shares.mean(1, true), smoothing);
+    return -(wanted * logits.flatten(0, 2).index_select(0, cells).log_softmax(1)).sum();
+}
+
+LossTerms heatmap_loss(const LossInput& input, int classes, double class_weight) {
+    const at::Tensor maps = input.outputs.at(0).permute({0, 2, 3, 1});
+    const std::vector<at::Tensor> parts = maps.split_with_sizes({classes, maps.size(3) - classes}, 3);
+    const at::Tensor logits = parts[0].contiguous();
+    const at::Tensor& positive = input.targets.at("positive");
+    const at::Tensor count = positive.sum().clamp_min(1);
+    LossTerms terms;
+    terms["heatmap"] =
+        focal_loss(logits, positive, input.targets.at("negative"), input.config.focal_alpha) / count;
+    if (classes > 1 && class_weight > 0) terms["class"] = class_weight * class_loss(logits, positive) / count;
+    // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
+    terms["circle"] =
+        ((parts[1].contiguous() - input.targets.at("values")).abs() * input.targets.at("weights")).sum() /
+        count;
+    return terms;
+}
+
+}  // namespace
+
+LossTerms DenseHead::loss(const LossInput& input) const {
+    return heatmap_loss(input, classes, input.config.class_weight);
+}
+
+LossTerms PaperHead::loss(const LossInput& input) const {
+    return heatmap_loss(input, classes, 0);
+}
+
+}  // namespace circledet
