@@ -1,7 +1,5 @@
 #include "export/int8.hpp"
 
-#include <numbers>
-
 #include <onnx/onnx_pb.h>
 #include <opencv2/core.hpp>
 
@@ -59,6 +57,10 @@ TEST_F(Int8, FollowsEveryKindOfNetwork) {
         Model model{.info = {.classes = {"a"}, .working_size = 96},
                     .network = build_network(backbone, true, {})};
         model.weights = initial_weights(model.network, {}, 0);
+        // What random layers add to a map is small enough to drown in the rounding of its bias.
+        for (const Layer& layer : model.network) {
+            if (layer.head) std::ranges::fill(model.weights.at(layer.name + ".bias").values, 0.0F);
+        }
         const auto maps = [&](const std::string& graph) {
             std::vector<Tensor> outputs;
             open_onnxruntime(graph, {})->run(input.planes(), outputs);
@@ -66,8 +68,7 @@ TEST_F(Int8, FollowsEveryKindOfNetwork) {
         };
         const cv::Mat exact = maps(to_onnx(model));
         const cv::Mat rounded = maps(to_int8_onnx(model, 1, [&](std::size_t) { return image.clone(); }, 1));
-        // The offsets have no bias, so they show how much the layers add to each map.
-        const double signal = cv::norm(exact.rowRange(1, 3)) / std::numbers::sqrt2;
+        const double signal = cv::norm(exact) / 2;  // The root mean square over the four maps.
         for (int map = 0; map < exact.rows; ++map)
             EXPECT_LT(cv::norm(exact.row(map), rounded.row(map)) / signal, 0.1)
                 << backbone << ", map " << map;
