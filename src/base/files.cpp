@@ -5,10 +5,12 @@
 #include <cstdio>
 #include <locale>
 #include <memory>
+#include <new>
 #include <set>
 #include <system_error>
 
 #include <fmt/format.h>
+#include <opencv2/core.hpp>
 #include <unistd.h>
 
 namespace circledet {
@@ -27,7 +29,8 @@ void collect(const fs::path& folder, std::set<fs::path>& ancestors, std::vector<
     const auto [self, fresh] = ancestors.insert(fs::canonical(folder));
     if (!fresh) return;
     for (const fs::path& entry : list_folder(folder)) {
-        if (fs::is_directory(entry)) {
+        std::error_code ignored;  // Whoever opens a broken link names it.
+        if (fs::is_directory(entry, ignored)) {
             collect(entry, ancestors, files);
         } else {
             files.push_back(entry);
@@ -38,12 +41,28 @@ void collect(const fs::path& folder, std::set<fs::path>& ancestors, std::vector<
 
 }  // namespace
 
+std::string cause_of(const std::exception& error) {
+    const auto* opencv = dynamic_cast<const cv::Exception*>(&error);
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+        (opencv != nullptr && opencv->code == cv::Error::StsNoMem) ||
+        (system != nullptr && system->code() == std::errc::not_enough_memory))
+        return "out of memory";
+    // What std::thread throws when there is no room for another stack.
+    if (system != nullptr && system->code() == std::errc::resource_unavailable_try_again)
+        return "out of memory or threads";
+    if (const auto* files = dynamic_cast<const fs::filesystem_error*>(&error);
+        files != nullptr && !files->path1().empty())
+        return fmt::format("{}: {}", files->path1().string(), files->code().message());
+    return error.what();
+}
+
 std::string read_file(const fs::path& file) {
     std::error_code failure;
     const std::uintmax_t size = fs::file_size(file, failure);
     if (failure) throw Error(fmt::format("{}: {}", file.string(), failure.message()));
     if (size > max_file_bytes) throw Error(file.string() + ": the file is larger than the limit of 1 GiB");
-    std::string bytes(size, '\0');
+    std::string bytes = about(file, [&] { return std::string(size, '\0'); });
     const Stream stream(std::fopen(file.c_str(), "rb"));
     if (!stream || std::fread(bytes.data(), 1, size, stream.get()) != size) {
         throw Error(fmt::format("{}: {}", file.string(), last_error()));
@@ -51,10 +70,20 @@ std::string read_file(const fs::path& file) {
     return bytes;
 }
 
+void make_folder(const fs::path& folder) {
+    std::error_code failure;
+    if (!folder.empty()) fs::create_directories(folder, failure);
+    if (failure)
+        throw Error(fmt::format("{}: cannot make the folder: {}", folder.string(), failure.message()));
+}
+
+fs::path partial_file(const fs::path& file) {
+    return file.parent_path() / ("." + content_hash(file.filename().string()) + ".partial");
+}
+
 void write_file(const fs::path& file, std::string_view bytes, Durability durability) {
-    std::error_code ignored;  // Opening the file names the cause.
-    fs::create_directories(file.parent_path(), ignored);
-    const fs::path partial = file.parent_path() / ("." + content_hash(file.filename().string()) + ".partial");
+    make_folder(file.parent_path());
+    const fs::path partial = partial_file(file);
     const Stream stream(std::fopen(partial.c_str(), "wb"));
     const bool done = stream && std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size() &&
                       std::fflush(stream.get()) == 0 &&
@@ -62,6 +91,7 @@ void write_file(const fs::path& file, std::string_view bytes, Durability durabil
                       std::rename(partial.c_str(), file.c_str()) == 0;
     if (done) return;
     const std::string cause = last_error();
+    std::error_code ignored;
     fs::remove(partial, ignored);
     throw Error(fmt::format("{}: cannot write the file: {}", file.string(), cause));
 }

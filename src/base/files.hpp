@@ -16,17 +16,26 @@ namespace fs = std::filesystem;
 /// No file that the library reads whole may be larger.
 inline constexpr std::uintmax_t max_file_bytes = std::uintmax_t{1} << 30U;
 
-/// Runs `action`, and puts the file's name before the message of anything that it throws.
+/// An exception's message in a user's words. The libraries each have their own for a lack of memory.
+std::string cause_of(const std::exception& error);
+
+/// Runs `action`, and puts the file's name before the cause of anything that it throws.
 template <class Action>
 auto about(const fs::path& file, const Action& action) {
     try {
         return action();
     } catch (const std::exception& error) {
-        throw Error(file.string() + ": " + error.what());
+        throw Error(file.string() + ": " + cause_of(error));
     }
 }
 
 std::string read_file(const fs::path& file);
+
+/// Makes a folder and those above it, unless it exists.
+void make_folder(const fs::path& folder);
+
+/// The hidden name under which a file is written until it is whole.
+fs::path partial_file(const fs::path& file);
 
 enum class Durability : std::uint8_t { cached, synced };
 
