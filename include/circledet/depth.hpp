@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 
 #include <opencv2/core/mat.hpp>
@@ -10,7 +11,12 @@
 
 namespace circledet {
 
-/// A pinhole camera, as OpenCV and ROS calibrate it: there the centre of the top left pixel is (0, 0).
+enum class Lens : std::uint8_t {
+    pinhole,  ///< With radial and tangential distortion: OpenCV's model, ROS's plumb_bob, Brown-Conrady.
+    fisheye,  ///< OpenCV's fisheye, ROS's equidistant, Kannala-Brandt.
+};
+
+/// A camera, as OpenCV and ROS calibrate it: there the centre of the top left pixel is (0, 0).
 struct Intrinsics {
     double fx = 0;
     double fy = 0;
@@ -18,8 +24,10 @@ struct Intrinsics {
     double cy = 0;
     int width = 0;  ///< Of the images that it was calibrated for; 0 if not known.
     int height = 0;
-    /// k1, k2, p1, p2, k3, k4, k5, k6. All zero for rectified images.
+    /// A pinhole's k1, k2, p1, p2, k3, k4, k5 and k6, all zero for rectified images; or a fisheye's k1 to k4.
     std::array<double, 8> distortion{};
+    Lens lens = Lens::pinhole;
+    double skew = 0;  ///< The second number of the camera matrix.
 };
 
 /// A fruit in the colour camera's optical frame, in millimetres: x points right in the image, y down, and z
@@ -33,8 +41,9 @@ struct Sphere {
 class CIRCLEDET_API DepthImage {
 public:
     /// `depth` is CV_16UC1 or CV_32FC1, and is not copied. `mm_per_unit` is 1 for the usual 16-bit
-    /// millimetres, and 1000 for float metres. Throws Error if its size is not `photo`'s or the
-    /// calibration's, or if its median is not between 0.1 and 10 m, which points to a wrong scale.
+    /// millimetres, and 1000 for float metres. Throws Error if its size is not `photo`'s, if the
+    /// calibration does not fit that size, or if its median is not between 0.1 and 10 m, which points to a
+    /// wrong scale.
     DepthImage(cv::Mat depth, double mm_per_unit, const Intrinsics& camera, cv::Size photo);
 
     /// Fits a sphere to the depth in and around a detected circle. Leaves in front and holes do not move it.

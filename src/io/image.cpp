@@ -2,50 +2,141 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cerrno>
+#include <cfloat>
 #include <fstream>
-#include <sstream>
+#include <memory>
 #include <vector>
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "base/files.hpp"
+#include "circledet/calibration.hpp"
 #include "detect/network_input.hpp"
+#include "io/heif.hpp"
+#include "io/jpeg.hpp"
+#include "io/orientation.hpp"
 
 namespace circledet {
+namespace {
+
+ReadBytes bytes_of_text(std::string_view bytes) {
+    return [bytes](std::uint64_t at, std::size_t count) {
+        return std::string(bytes.substr(std::min<std::uint64_t>(at, bytes.size()), count));
+    };
+}
+
+ReadBytes bytes_of_file(const fs::path& file) {
+    std::error_code failure;
+    const std::uint64_t size = fs::file_size(file, failure);
+    if (failure) throw Error(failure.message());
+    const auto stream = std::make_shared<std::ifstream>(file, std::ios::binary);
+    if (!*stream) throw Error(std::generic_category().message(errno));
+    return [stream, size](std::uint64_t at, std::size_t count) {
+        std::string bytes(std::min<std::uint64_t>(count, size - std::min(at, size)), '\0');
+        if (!bytes.empty() &&
+            !stream->seekg(static_cast<std::streamoff>(at)).read(bytes.data(), std::ssize(bytes)))
+            throw Error("the file cannot be read");
+        return bytes;
+    };
+}
+
+/// Turned by the header's orientation, and never by OpenCV's reading of EXIF, which differs.
+cv::Mat decode_by_opencv(const std::string& bytes, const ImageHeader& header, int flags) {
+    const cv::_InputArray buffer(reinterpret_cast<const uchar*>(bytes.data()),
+                                 static_cast<int>(bytes.size()));
+    const cv::Mat pixels = cv::imdecode(buffer, flags | cv::IMREAD_IGNORE_ORIENTATION);
+    const bool tiff = header.format == ImageFormat::tiff;
+    if (pixels.empty())
+        throw Error(damaged_image + std::string(tiff ? ", or a kind of TIFF that cannot be read" : ""));
+    return tiff ? pixels : turned(pixels, header.orientation);  // OpenCV turns a TIFF whatever it is told.
+}
+
+/// Cameras put 10, 12 or 14 bits in a 16-bit file and do not say so. White is therefore the top of the
+/// narrowest such range that holds every value, or 1 for floats that stay near it.
+cv::Mat to_8_bit_bgr(cv::Mat pixels) {
+    if (pixels.depth() != CV_8U) {
+        const bool floats = pixels.depth() == CV_32F || pixels.depth() == CV_64F;
+        if (floats) {
+            pixels.convertTo(pixels, CV_32F);
+            pixels.reshape(1).setTo(0, ~(cv::abs(pixels.reshape(1)) < FLT_MAX));  // Maps mark gaps with NaN.
+        }
+        double most = 0;
+        cv::minMaxIdx(pixels.reshape(1), nullptr, &most);
+        if (most >= 65536) throw Error("the image's values take more than 16 bits; save it with 8 or 16");
+        double step = 1;
+        while (most >= 256 * step) step *= 4;
+        constexpr double brightest_highlight = 8;
+        if (floats && most <= brightest_highlight) {
+            pixels.convertTo(pixels, CV_8U, 255);
+        } else {
+            pixels.convertTo(pixels, CV_8U, 1 / step, 0.5 / step - 0.5);  // Drops the low bits.
+        }
+    }
+    if (pixels.channels() != 3)
+        cv::cvtColor(pixels, pixels, pixels.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR);
+    return pixels;
+}
+
+}  // namespace
 
 bool is_photo_name(const fs::path& file) {
-    constexpr std::array extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",  ".webp", ".tif",
-                                    ".tiff", ".bmp",  ".heic", ".heif", ".avif", ".jxl",  ".jp2",
-                                    ".gif",  ".dng",  ".cr2",  ".cr3",  ".nef",  ".arw",  ".raf",
-                                    ".orf",  ".rw2",  ".ppm",  ".pgm"};
+    constexpr std::array extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png", ".webp", ".tif",
+                                    ".tiff", ".bmp",  ".heic", ".heif", ".hif", ".avif", ".jxl",
+                                    ".jp2",  ".gif",  ".dng",  ".cr2",  ".cr3", ".nef",  ".arw",
+                                    ".raf",  ".orf",  ".rw2",  ".ppm",  ".pgm"};
     return std::ranges::find(extensions, extension_of(file)) != extensions.end();
 }
 
+bool is_video_name(const fs::path& file) {
+    constexpr std::array extensions{".mp4",  ".m4v", ".mov",  ".avi",   ".mkv", ".webm", ".mpg",  ".mpeg",
+                                    ".ts",   ".mts", ".m2ts", ".m2t",   ".wmv", ".asf",  ".3gp",  ".3g2",
+                                    ".flv",  ".ogv", ".mxf",  ".vob",   ".dv",  ".y4m",  ".h264", ".264",
+                                    ".h265", ".265", ".hevc", ".mjpeg", ".mjpg"};
+    return std::ranges::find(extensions, extension_of(file)) != extensions.end();
+}
+
+bool starts_as_photo(const fs::path& file) {
+    try {
+        return image_format(bytes_of_file(file)).has_value();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 ImageHeader read_image_header(const fs::path& file) {
-    std::ifstream stream(file, std::ios::binary);
-    return about(file, [&] {
-        if (!stream) throw Error("the file cannot be opened");
-        return parse_image_header(stream);
-    });
+    return about(file, [&] { return parse_image_header(bytes_of_file(file)); });
 }
 
 ReducedImage decode_image(const std::string& bytes, int longer_side) {
-    std::istringstream stream(bytes);
-    const ImageHeader header = parse_image_header(stream);
-    const int spare = header.jpeg && longer_side > 0
-                          ? std::max(header.stored.width, header.stored.height) / longer_side
-                          : 1;
-    int flags = cv::IMREAD_COLOR;
-    if (spare >= 2) flags = cv::IMREAD_REDUCED_COLOR_2;
-    if (spare >= 4) flags = cv::IMREAD_REDUCED_COLOR_4;
-    if (spare >= 8) flags = cv::IMREAD_REDUCED_COLOR_8;
-    const cv::_InputArray buffer(reinterpret_cast<const uchar*>(bytes.data()),
-                                 static_cast<int>(bytes.size()));
-    cv::Mat pixels = cv::imdecode(buffer, flags);
-    if (pixels.empty()) throw Error("the image is cut short or damaged");
-    const cv::Size original = spare >= 2 ? header.shown() : pixels.size();
-    return {std::move(pixels), original};
+    const ImageHeader header = parse_image_header(bytes_of_text(bytes));
+    if (header.format == ImageFormat::jpeg) {
+        const int spare =
+            longer_side > 0 ? std::max(header.stored.width, header.stored.height) / longer_side : 1;
+        const int reduction =
+            static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(spare, 1, 8))));
+        return {turned(decode_jpeg(bytes, reduction), header.orientation), header.shown()};
+    }
+    const cv::Mat pixels =
+        header.format == ImageFormat::heif
+            ? decode_heif(bytes)
+            : to_8_bit_bgr(decode_by_opencv(bytes, header, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR));
+    if (pixels.size() != header.shown()) throw Error(damaged_image);
+    return {pixels, header.shown()};
+}
+
+cv::Mat read_depth(const fs::path& file) {
+    const std::string bytes = read_file(file);
+    return about(file, [&] {
+        const ImageHeader header = parse_image_header(bytes_of_text(bytes));
+        const bool may_be_deep = header.format == ImageFormat::png || header.format == ImageFormat::tiff;
+        cv::Mat depth = may_be_deep ? decode_by_opencv(bytes, header, cv::IMREAD_UNCHANGED) : cv::Mat();
+        if (depth.type() != CV_16UC1)
+            throw Error("depth must be a 16-bit image with one channel, not a picture of one");
+        return depth;
+    });
 }
 
 ReducedImage read_reduced(const fs::path& file, int longer_side) {

@@ -12,8 +12,13 @@
 
 namespace circledet {
 
-/// Whether the name is a photo's, also of a kind that cannot be read, such as HEIC: those are reported.
+/// Whether the name is a photo's, also of a kind that cannot be read, such as a camera's raw file: those are
+/// reported.
 bool is_photo_name(const std::filesystem::path& file);
+bool is_video_name(const std::filesystem::path& file);
+
+/// Whether the file's first bytes are those of a photo that can be read.
+bool starts_as_photo(const std::filesystem::path& file);
 
 ImageHeader read_image_header(const std::filesystem::path& file);
 

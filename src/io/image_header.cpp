@@ -1,38 +1,38 @@
 #include "io/image_header.hpp"
 
-#include <cstdint>
+#include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <string>
+#include <map>
+#include <set>
 #include <string_view>
 
 #include <fmt/format.h>
 
-#include "circledet/error.hpp"
+#include "base/files.hpp"
+#include "io/heif.hpp"
+#include "io/orientation.hpp"
 
 namespace circledet {
 namespace {
 
 using namespace std::string_view_literals;
 
-/// Random access to a file, in one byte order.
+/// Random access to a file, or to a part of one, in one byte order.
 struct Bytes {
-    std::istream* stream;
-    bool big_endian;
+    const ReadBytes* read;
+    bool big_endian = false;
+    std::uint64_t start = 0;
 
-    /// Shorter than `count` at the end of the file.
-    [[nodiscard]] std::string text(std::int64_t at, int count) const {
-        std::string bytes(count, '\0');
-        stream->clear();
-        stream->seekg(at).read(bytes.data(), count);
-        bytes.resize(stream->gcount());
-        return bytes;
+    [[nodiscard]] std::string text(std::uint64_t at, std::size_t count) const {
+        return (*read)(start + at, count);
     }
 
-    [[nodiscard]] std::int64_t number(std::int64_t at, int count) const {
+    [[nodiscard]] std::uint64_t number(std::uint64_t at, std::size_t count) const {
         const std::string bytes = text(at, count);
-        if (std::ssize(bytes) < count) throw Error("the image is cut short or damaged");
-        std::int64_t value = 0;
-        for (int i = 0; i < count; ++i) {
+        if (bytes.size() < count) throw Error(damaged_image);
+        std::uint64_t value = 0;
+        for (std::size_t i = 0; i < count; ++i) {
             value = value * 256 + static_cast<unsigned char>(bytes[big_endian ? i : count - 1 - i]);
         }
         return value;
@@ -40,112 +40,203 @@ struct Bytes {
 };
 
 struct Fields {
-    std::int64_t width = 0;
-    std::int64_t height = 0;
-    std::int64_t orientation = 1;
+    std::uint64_t width = 0;
+    std::uint64_t height = 0;
+    std::uint64_t orientation = 0;  ///< 0 until one is stated. The first counts, as in viewers.
+    std::uint64_t pages = 1;
 };
 
-/// The first directory of a TIFF structure, which is also what EXIF is.
-Fields read_tiff(std::istream& stream, std::int64_t start) {
-    Bytes in{&stream, false};
-    in.big_endian = in.text(start, 2) == "MM";
-    const std::int64_t directory = start + in.number(start + 4, 4);
-    Fields fields;
-    for (std::int64_t i = 0, count = in.number(directory, 2); i < count; ++i) {
-        const std::int64_t entry = directory + 2 + 12 * i;
-        const std::int64_t tag = in.number(entry, 2);
-        const std::int64_t value = in.number(entry + 8, in.number(entry + 2, 2) == 3 ? 2 : 4);
-        if (tag == 256) fields.width = value;
-        if (tag == 257) fields.height = value;
-        if (tag == 274) fields.orientation = value;
+/// The chain of directories in a TIFF or BigTIFF structure, which is also what EXIF is.
+class TiffDirectories {
+public:
+    /// The value of each tag that has one small number.
+    using Tags = std::map<std::uint64_t, std::uint64_t>;
+    static constexpr int kind = 254;
+    static constexpr int width = 256;
+    static constexpr int height = 257;
+    static constexpr int orientation = 274;
+    static constexpr int channels = 277;
+
+    explicit TiffDirectories(const Bytes& in)
+        : in_{in.read, in.text(0, 2) == "MM", in.start},
+          word_(in_.number(2, 2) == 43 ? 8 : 4),
+          at_(in_.number(word_, word_)) {}
+
+    [[nodiscard]] bool has_more() const {
+        return at_ != 0 && !seen_.contains(at_) && seen_.size() < most_directories &&
+               !in_.text(at_, 1).empty();
+    }
+
+    Tags next() {
+        seen_.insert(at_);
+        const std::size_t count_bytes = word_ == 8 ? 8 : 2;
+        const std::uint64_t count = in_.number(at_, count_bytes);
+        if (count > most_tags) throw Error(damaged_image);
+        Tags tags;
+        std::uint64_t entry = at_ + count_bytes;
+        for (std::uint64_t i = 0; i < count; ++i, entry += 4 + 2 * word_) {
+            const std::uint64_t type = in_.number(entry + 2, 2);
+            const std::size_t whole = type == 16 ? word_ : 4;
+            tags.emplace(in_.number(entry, 2), in_.number(entry + 4 + word_, type == 3 ? 2 : whole));
+        }
+        at_ = in_.text(entry, word_).size() == word_ ? in_.number(entry, word_) : 0;
+        return tags;
+    }
+
+private:
+    static constexpr std::size_t most_directories = 64;
+    static constexpr std::uint64_t most_tags = 4096;  // As in libtiff.
+
+    Bytes in_;
+    std::size_t word_;
+    std::uint64_t at_;
+    std::set<std::uint64_t> seen_;
+};
+
+void read_exif(const Bytes& in, std::uint64_t at, Fields& fields) {
+    if (fields.orientation != 0) return;
+    try {
+        const Bytes exif{.read = in.read, .start = in.text(at, 4) == "Exif" ? at + 6 : at};
+        fields.orientation = TiffDirectories(exif).next()[TiffDirectories::orientation];
+    } catch (const Error&) {
+        fields.orientation = 1;  // Viewers show a photo with damaged EXIF as it is stored.
+    }
+}
+
+Fields read_tiff(const Bytes& in) {
+    using Tag = TiffDirectories;
+    constexpr std::uint64_t preview = 1;
+    constexpr std::uint64_t mask = 4;
+    TiffDirectories directories(in);
+    TiffDirectories::Tags first = directories.next();
+    if ((first[Tag::kind] & preview) != 0)
+        throw Error("the file starts with a preview, as a camera's raw file does; export it as JPEG or TIFF");
+    if (first[Tag::channels] > 4)
+        throw Error(
+            fmt::format("the image has {} bands; save its red, green and blue", first[Tag::channels]));
+    Fields fields{first[Tag::width], first[Tag::height], first[Tag::orientation]};
+    while (directories.has_more()) {
+        TiffDirectories::Tags tags = directories.next();
+        // Cameras add a thumbnail without marking it as one.
+        const bool small = tags[Tag::width] <= fields.width / 4 && tags[Tag::height] <= fields.height / 4;
+        if (!small && (tags[Tag::kind] & (preview | mask)) == 0) ++fields.pages;
     }
     return fields;
 }
 
-std::int64_t exif_orientation(const Bytes& in, std::int64_t start) {
-    try {
-        return read_tiff(*in.stream, in.text(start, 4) == "Exif" ? start + 6 : start).orientation;
-    } catch (const Error&) {
-        return 1;  // Viewers show a photo with damaged EXIF as it is stored.
-    }
-}
-
 Fields read_jpeg(const Bytes& in) {
-    std::int64_t orientation = 1;
-    for (std::int64_t at = 2;;) {
-        const std::int64_t marker = in.number(at, 2);
-        if (marker < 0xFF01 || marker == 0xFFFF) {  // Padding between segments.
-            ++at;
+    constexpr std::uint64_t start_of_scan = 0xFFDA;
+    Fields fields;
+    for (std::uint64_t at = 2;;) {
+        const std::uint64_t marker = in.number(at, 2);
+        if (marker == start_of_scan) return fields;
+        if (marker < 0xFFC0 || marker == 0xFFFF || (marker >= 0xFFD0 && marker <= 0xFFD9)) {
+            ++at;  // Padding, or a marker that has no segment.
             continue;
         }
-        const bool frame =
-            marker >= 0xFFC0 && marker <= 0xFFCF && marker != 0xFFC4 && marker != 0xFFC8 && marker != 0xFFCC;
-        if (frame) return {in.number(at + 7, 2), in.number(at + 5, 2), orientation};
-        if (marker == 0xFFE1 && in.text(at + 4, 4) == "Exif") orientation = exif_orientation(in, at + 4);
+        if (marker <= 0xFFCF && marker != 0xFFC4 && marker != 0xFFC8 && marker != 0xFFCC) {
+            fields.width = in.number(at + 7, 2);
+            fields.height = in.number(at + 5, 2);
+        }
+        if (marker == 0xFFE1 && in.text(at + 4, 4) == "Exif") read_exif(in, at + 4, fields);
         at += 2 + in.number(at + 2, 2);
     }
 }
 
 Fields read_png(const Bytes& in) {
     Fields fields{in.number(16, 4), in.number(20, 4)};
-    for (std::int64_t at = 8;; at += 12 + in.number(at, 4)) {
+    for (std::uint64_t at = 8;; at += 12 + in.number(at, 4)) {
         const std::string chunk = in.text(at + 4, 4);
-        if (chunk == "eXIf") fields.orientation = exif_orientation(in, at + 8);
-        if (chunk == "IDAT" || chunk.size() < 4) return fields;
+        if (chunk == "eXIf") read_exif(in, at + 8, fields);
+        if (chunk == "acTL") fields.pages = in.number(at + 8, 4);
+        if (chunk == "IEND" || chunk.size() < 4) return fields;
     }
 }
 
 Fields read_webp(const Bytes& in) {
-    constexpr std::int64_t fourteen_bits = 1 << 14;
+    constexpr std::uint64_t fourteen_bits = 1U << 14U;
     const std::string kind = in.text(12, 4);
     if (kind == "VP8 ") return {in.number(26, 2) % fourteen_bits, in.number(28, 2) % fourteen_bits};
     if (kind == "VP8L") {
-        const std::int64_t bits = in.number(21, 4);
+        const std::uint64_t bits = in.number(21, 4);
         return {bits % fourteen_bits + 1, bits / fourteen_bits % fourteen_bits + 1};
     }
-    Fields fields{in.number(24, 3) + 1, in.number(27, 3) + 1};
-    for (std::int64_t at = 12; in.text(at, 8).size() == 8; at += 8 + (in.number(at + 4, 4) + 1) / 2 * 2) {
-        if (in.text(at, 4) == "EXIF") fields.orientation = exif_orientation(in, at + 8);
+    Fields fields{.width = in.number(24, 3) + 1, .height = in.number(27, 3) + 1, .pages = 0};
+    for (std::uint64_t at = 12; in.text(at, 8).size() == 8; at += 8 + (in.number(at + 4, 4) + 1) / 2 * 2) {
+        if (in.text(at, 4) == "EXIF") read_exif(in, at + 8, fields);
+        if (in.text(at, 4) == "ANMF") ++fields.pages;
     }
     return fields;
 }
 
 Fields read_bmp(const Bytes& in) {
+    if (in.number(14, 4) == 12) return {in.number(18, 2), in.number(20, 2)};  // OS/2's header.
     // A negative height means that the rows run downwards.
-    return {in.number(18, 4), std::abs(std::int64_t{static_cast<std::int32_t>(in.number(22, 4))})};
+    const std::int64_t height = static_cast<std::int32_t>(in.number(22, 4));
+    return {in.number(18, 4), static_cast<std::uint64_t>(std::abs(height))};
+}
+
+Fields read_fields(ImageFormat format, const ReadBytes& read) {
+    const Bytes big{&read, true};
+    const Bytes little{&read, false};
+    switch (format) {
+        case ImageFormat::jpeg: return read_jpeg(big);
+        case ImageFormat::png: return read_png(big);
+        case ImageFormat::webp: return read_webp(little);
+        case ImageFormat::tiff: return read_tiff(little);
+        case ImageFormat::bmp: return read_bmp(little);
+        case ImageFormat::heif: break;
+    }
+    // HEIF turns its pictures by means of its own, which libheif applies. Its EXIF only repeats them.
+    const cv::Size size = heif_size(read(0, max_file_bytes));
+    return {static_cast<std::uint64_t>(size.width), static_cast<std::uint64_t>(size.height)};
 }
 
 }  // namespace
 
-ImageHeader parse_image_header(std::istream& stream) {
-    const Bytes big{&stream, true};
-    const Bytes little{&stream, false};
-    const std::string magic = big.text(0, 12);
-    const bool jpeg = magic.starts_with("\xFF\xD8\xFF");
-    const Fields fields = [&] {
-        if (jpeg) return read_jpeg(big);
-        if (magic.starts_with("\x89PNG")) return read_png(big);
-        if (magic.starts_with("RIFF") && magic.ends_with("WEBP")) return read_webp(little);
-        if (magic.starts_with("II*\0"sv) || magic.starts_with("MM\0*"sv)) return read_tiff(stream, 0);
-        if (magic.starts_with("BM")) return read_bmp(little);
-        throw Error(magic.empty() ? "the file is empty"
-                                  : "not a JPEG, PNG, WebP, TIFF or BMP image; convert it to one of these");
-    }();
-    if (fields.width < 1 || fields.height < 1) throw Error("the image's header gives it no size");
-    if (fields.width > max_image_pixels / fields.height) {
+std::optional<ImageFormat> image_format(const ReadBytes& read) {
+    constexpr std::array tiff_marks{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
+    constexpr std::array heif_marks{"ftypheic"sv, "ftypheix"sv, "ftypheim"sv,
+                                    "ftypheis"sv, "ftypmif1"sv, "ftypavif"sv};
+    const std::string magic = read(0, 12);
+    if (magic.starts_with("\xFF\xD8\xFF")) return ImageFormat::jpeg;
+    if (magic.starts_with("\x89PNG")) return ImageFormat::png;
+    if (magic.starts_with("RIFF") && magic.ends_with("WEBP")) return ImageFormat::webp;
+    if (magic.starts_with("BM")) return ImageFormat::bmp;
+    if (std::ranges::any_of(tiff_marks, [&](auto mark) { return magic.starts_with(mark); }))
+        return ImageFormat::tiff;
+    if (std::ranges::any_of(heif_marks, [&](auto mark) { return magic.ends_with(mark); }))
+        return ImageFormat::heif;
+    return std::nullopt;
+}
+
+ImageHeader parse_image_header(const ReadBytes& read) {
+    const std::optional<ImageFormat> format = image_format(read);
+    if (!format && read(0, 1).empty()) throw Error("the file is empty");
+    if (!format)
+        throw Error("not a JPEG, PNG, HEIC, AVIF, WebP, TIFF or BMP image; convert it to one of these");
+    const Fields fields = read_fields(*format, read);
+    if (fields.pages > 1)
+        throw Error("the file has several pages or frames; save each as a photo of its own");
+    const bool stated = fields.orientation >= 1 && fields.orientation <= 8;
+    return {checked_size(fields.width, fields.height), stated ? static_cast<int>(fields.orientation) : 1,
+            *format};
+}
+
+cv::Size checked_size(std::uint64_t width, std::uint64_t height) {
+    if (width == 0 || height == 0) throw Error("the image's header gives it no size");
+    if (width > max_image_pixels / height) {
         throw Error(fmt::format("the image claims {} x {} pixels, more than the limit of {} megapixels",
-                                fields.width, fields.height, max_image_pixels / 1'000'000));
+                                width, height, max_image_pixels / 1'000'000));
     }
-    return {{static_cast<int>(fields.width), static_cast<int>(fields.height)},
-            fields.orientation >= 1 && fields.orientation <= 8 ? static_cast<int>(fields.orientation) : 1,
-            jpeg};
+    return {static_cast<int>(width), static_cast<int>(height)};
 }
 
 cv::Point2d stored_to_shown(cv::Point2d point, const ImageHeader& header) {
-    const int turn = header.orientation;
-    if (turn >= 5) point = {point.y, point.x};
-    if (turn == 2 || turn == 3 || turn == 6 || turn == 7) point.x = header.shown().width - point.x;
-    if (turn == 3 || turn == 4 || turn == 7 || turn == 8) point.y = header.shown().height - point.y;
+    const Turn turn = turn_of(header.orientation);
+    if (turn.transpose) point = {point.y, point.x};
+    if (turn.mirror_x) point.x = header.shown().width - point.x;
+    if (turn.mirror_y) point.y = header.shown().height - point.y;
     return point;
 }
 
