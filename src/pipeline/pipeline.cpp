@@ -12,6 +12,7 @@
 #include "circledet/tracker.hpp"
 #include "circledet/video.hpp"
 #include "io/image.hpp"
+#include "io/video/video_writer.hpp"
 #include "pipeline/annotate.hpp"
 #include "pipeline/in_order.hpp"
 #include "pipeline/photo_walk.hpp"
@@ -93,9 +94,10 @@ public:
         // A stream's address may hold a password, which has no place in a file name.
         const fs::path name =
             video.live ? fs::path(fmt::format("live{}", ++live_sources_)) : path_below(input, base_);
-        if (draws()) overlay_video_.emplace(picture_file(name, ".overlay.mp4"), video.frames_per_second);
+        if (draws())
+            overlay_video_ = create_video(picture_file(name, ".overlay.mp4"), video.frames_per_second);
         if (draws_heatmaps())
-            heatmap_video_.emplace(picture_file(name, ".heatmap.mp4"), video.frames_per_second);
+            heatmap_video_ = create_video(picture_file(name, ".heatmap.mp4"), video.frames_per_second);
         bool ended = false;
         const bool go_on = run(input, video.frames, [&]() -> std::optional<Job> {
             try {
@@ -108,8 +110,8 @@ public:
                 return Job{.error = error.what()};
             }
         });
-        overlay_video_.reset();
-        heatmap_video_.reset();
+        if (overlay_video_) std::exchange(overlay_video_, nullptr)->finish();
+        if (heatmap_video_) std::exchange(heatmap_video_, nullptr)->finish();
         return go_on;
     }
 
@@ -240,9 +242,9 @@ private:
         }
         if (overlay_video_) {
             annotate(job.image.pixels, result, detector_.classes().size() > 1);
-            overlay_video_->write(job.image.pixels, result.frame.value_or(0));
+            overlay_video_->write(job.image.pixels, result.time);
         }
-        if (heatmap_video_) heatmap_video_->write(job.heat, result.frame.value_or(0));
+        if (heatmap_video_) heatmap_video_->write(job.heat, result.time);
         if (tables_) tables_->add(result);
         ++summary_.images;
         return !options_->on_result || options_->on_result(result);
@@ -256,8 +258,8 @@ private:
     fs::path base_;
     std::optional<ResultTables> tables_;
     std::optional<Tracker> tracker_;
-    std::optional<VideoFile> overlay_video_;
-    std::optional<VideoFile> heatmap_video_;
+    std::unique_ptr<VideoWriter> overlay_video_;
+    std::unique_ptr<VideoWriter> heatmap_video_;
     int live_sources_ = 0;
     PipelineSummary summary_;
 };

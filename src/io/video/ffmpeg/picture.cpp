@@ -1,0 +1,86 @@
+#include "io/video/ffmpeg/picture.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include <opencv2/core/utility.hpp>
+
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
+#include "io/image_header.hpp"
+#include "io/orientation.hpp"
+
+namespace circledet::ffmpeg {
+namespace {
+
+/// The decoder has made its own crop. This is the container's.
+void crop(AVFrame& frame, const AVCodecParameters& coding) {
+    const AVPacketSideData* margins = av_packet_side_data_get(
+        coding.coded_side_data, coding.nb_coded_side_data, AV_PKT_DATA_FRAME_CROPPING);
+    if (margins == nullptr || margins->size < 16) return;
+    frame.crop_top = AV_RL32(margins->data);
+    frame.crop_bottom = AV_RL32(margins->data + 4);
+    frame.crop_left = AV_RL32(margins->data + 8);
+    frame.crop_right = AV_RL32(margins->data + 12);
+    check(av_frame_apply_cropping(&frame, AV_FRAME_CROP_UNALIGNED),
+          "the video's crop does not fit its picture");
+}
+
+/// The two fields are of different moments, so a moving fruit would be two combs. The even rows are kept.
+void keep_one_field(AVFrame& frame) {
+    if ((frame.flags & AV_FRAME_FLAG_INTERLACED) == 0 || frame.height < 4) return;
+    frame.flags &= ~AV_FRAME_FLAG_INTERLACED;
+    frame.height = frame.height / 4 * 2;  // Rows of colour are shared in pairs.
+    for (int& step : frame.linesize) step *= 2;
+}
+
+int orientation_of(const AVFrame& frame) {
+    const AVFrameSideData* side = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    std::array<std::int32_t, 9> matrix{};
+    if (side == nullptr || side->size < sizeof matrix) return 1;
+    std::memcpy(matrix.data(), side->data, sizeof matrix);
+    // It takes (x, y) to (a x + c y, b x + d y).
+    const double a = matrix[0];
+    const double b = matrix[1];
+    const double c = matrix[3];
+    const double d = matrix[4];
+    const bool transposed = std::abs(b) > std::abs(a);
+    return exif_orientation({transposed, (transposed ? c : a) < 0, (transposed ? b : d) < 0});
+}
+
+}  // namespace
+
+cv::Mat shown_picture(AVFrame& frame, AVFormatContext& format, AVStream& stream, SwsContext& scaler) {
+    crop(frame, *stream.codecpar);
+    const double aspect = av_q2d(av_guess_sample_aspect_ratio(&format, &stream, &frame));
+    const cv::Size size = checked_size(std::llround(frame.width * (aspect > 0 ? aspect : 1)), frame.height);
+    keep_one_field(frame);
+
+    // The scaler's vector code writes whole blocks, past the end of a row.
+    const cv::Mat padded(size.height + 1, static_cast<int>(cv::alignSize(size.width, 32)), CV_8UC3);
+    const Handle<AVFrame> shown = frame_over(padded, AV_PIX_FMT_BGR24, size);
+    shown->colorspace = AVCOL_SPC_RGB;
+    shown->color_range = AVCOL_RANGE_JPEG;
+    shown->color_primaries = AVCOL_PRI_BT709;
+    shown->color_trc = AVCOL_TRC_BT709;
+    // Mapping colours is slow, and only HDR and its wide gamut look wrong without it.
+    const bool hdr = frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
+    if (!hdr) {
+        frame.color_primaries = shown->color_primaries;
+        frame.color_trc = shown->color_trc;
+        av_frame_remove_side_data(&frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    }
+    if (frame.colorspace == AVCOL_SPC_RESERVED) frame.colorspace = AVCOL_SPC_UNSPECIFIED;
+    scaler.flags = SWS_BILINEAR;
+    scaler.intent = hdr ? SWS_INTENT_PERCEPTUAL : SWS_INTENT_RELATIVE_COLORIMETRIC;
+    check(sws_scale_frame(&scaler, shown.get(), &frame), "the video's colours cannot be converted");
+
+    const cv::Mat image = turned(padded(cv::Rect({}, size)), orientation_of(frame));
+    return image.isContinuous() ? image : image.clone();
+}
+
+}  // namespace circledet::ffmpeg
