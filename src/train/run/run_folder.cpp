@@ -14,8 +14,8 @@ namespace circledet {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Validation, ap50, ap, f1, threshold)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EpochRecord, epoch, step, seconds, learning_rate, heatmap_loss,
                                    circle_loss, best)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, step, seconds, done, validated_at, first_loss, heatmap_loss_sum,
-                                   circle_loss_sum, log, requested, data)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunState, step, seconds, done, first_loss, heatmap_loss_sum,
+                                                circle_loss_sum, log, requested, data, val_data, known)
 
 namespace {
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,14 @@ struct RunState {
     std::int64_t step = 0;
     double seconds = 0;
     double done = 0;              ///< The share of the budget that is spent.
-    double validated_at = 0;      ///< `done` at the last validation.
     double first_loss = 0;        ///< Of the first batch: the yardstick for divergence.
     double heatmap_loss_sum = 0;  ///< Over the steps of the epoch under way.
     double circle_loss_sum = 0;
     std::vector<EpochRecord> log;
-    std::string requested;  ///< The config that was asked for, without its budget, as it was stored.
-    std::string data;       ///< A hash of the photos and their labels.
+    std::string requested;        ///< The config that was asked for, without its budget, as it was stored.
+    std::string data;             ///< A hash of the training photos and their labels.
+    std::string val_data;         ///< The same for validation. Empty in the earliest checkpoints.
+    std::set<std::string> known;  ///< The hashes of the set's photos that trained the starting model.
 
     /// Of the model in the folder.
     [[nodiscard]] std::optional<Validation> best() const;

@@ -68,7 +68,7 @@ Config requested_config(const TrainOptions& options) {
 }
 
 StartingPoint starting_point(const TrainOptions& options, Config config,
-                             const std::vector<std::string>& classes, const std::vector<Photo>& photos) {
+                             const std::vector<std::string>& classes) {
     StartingPoint start;
     Model& model = start.model;
     if (std::optional<Model> stored = stored_model(options, config.network)) {
@@ -94,12 +94,14 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
             start.description = options.backbone.string();
         }
     }
+    start.config = config;
+    return start;
+}
+
+void fit_sizes(Config& config, const std::vector<Photo>& photos) {
     if (config.size == 0) config.size = choose_working_size(photos);
     if (config.augment.crop == 0) config.augment.crop = choose_crop(photos, config.size);
     config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
-    model.info.working_size = config.size;
-    start.config = config;
-    return start;
 }
 
 }  // namespace circledet

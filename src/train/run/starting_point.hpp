@@ -12,7 +12,7 @@ namespace circledet {
 Config requested_config(const TrainOptions& options);
 
 struct StartingPoint {
-    Config config;  ///< With the working size and the network filled in.
+    Config config;  ///< With the network filled in.
     Model model;
     std::string description;
 };
@@ -20,6 +20,9 @@ struct StartingPoint {
 /// The model that a new run starts from: a stored one with its heads refitted to `classes`, or a new one with
 /// pretrained or random weights.
 StartingPoint starting_point(const TrainOptions& options, Config config,
-                             const std::vector<std::string>& classes, const std::vector<Photo>& photos);
+                             const std::vector<std::string>& classes);
+
+/// Settles the working size and the crop, where the config leaves them to the training photos.
+void fit_sizes(Config& config, const std::vector<Photo>& photos);
 
 }  // namespace circledet

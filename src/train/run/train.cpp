@@ -1,6 +1,7 @@
 #include "circledet/train.hpp"
 
 #include <array>
+#include <optional>
 #include <set>
 
 #include <fmt/format.h>
@@ -9,8 +10,10 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "train/run/run_folder.hpp"
+#include "train/run/run_lock.hpp"
 #include "train/run/starting_point.hpp"
 #include "train/run/trainer.hpp"
+#include "train/run/val_photos.hpp"
 #include "train/samples/training_set.hpp"
 #include "train/torch/learner.hpp"
 
@@ -31,6 +34,19 @@ std::string fingerprint(const PhotoStore& photos, const std::vector<std::string>
         for (const Label& label : photos.photo(i).labels) {
             text += fmt::format("{} {} {:.1f} {:.1f} {:.1f};", i, label.class_id, label.circle.x,
                                 label.circle.y, label.circle.radius);
+        }
+    }
+    return content_hash(text);
+}
+
+/// Scores also depend on the labels' boxes, and on which objects need not be found.
+std::string val_fingerprint(const PhotoStore& photos, const std::vector<std::string>& classes) {
+    std::string text = fingerprint(photos, classes);
+    for (std::size_t i = 0; i < photos.size(); ++i) {
+        for (const Label& label : photos.photo(i).labels) {
+            const auto [x0, y0, x1, y1] = label.box;
+            text += fmt::format("{:.1f} {:.1f} {:.1f} {:.1f} {} {};", x0, y0, x1, y1, label.difficult,
+                                label.crowd);
         }
     }
     return content_hash(text);
@@ -61,6 +77,8 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     };
     if (options.out.empty()) throw Error("a folder for the run is needed");
     if (options.device == Device::cuda) require_cuda();
+    std::optional<RunLock> lock;
+    if (cluster.rank == 0) lock.emplace(options.out);
     const RunFolder folder(options.out);
     const bool resuming = options.resume && folder.has_checkpoint();
     if (!resuming) folder.require_unused();
@@ -72,14 +90,26 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
         cluster.average(barrier);
     }
 
-    const TrainingSet set = select_photos(dataset, options.skip_unlabelled, requested.seed, say);
+    TrainingSet set = select_photos(dataset, options.skip_unlabelled, say);
     std::string origin = fmt::format("step {} of its checkpoint", start.state.step);
     if (!resuming) {
-        StartingPoint point = starting_point(options, requested, dataset.classes, set.train);
+        StartingPoint point = starting_point(options, requested, dataset.classes);
         start.config = point.config;
         start.model = std::move(point.model);
         start.state.requested = to_text(without_budget(requested));
+        start.state.known = known_photos(set, start.model.trained_on);
         origin = point.description;
+    }
+    // A checkpoint without a hash of its val photos chose its best model on all of them, and must go on so.
+    const bool checks_val = !resuming || !start.state.val_data.empty();
+    if (!has_objects(set.val)) {
+        set_val_aside(set, start.state.known, requested.seed, say);
+    } else if (checks_val) {
+        remove_leaks(set, start.state.known, say);
+    }
+    if (!resuming) {
+        fit_sizes(start.config, set.train);
+        start.model.info.working_size = start.config.size;
     }
 
     const int size = start.model.info.working_size;
@@ -98,6 +128,15 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
             ": the run began on other photos or labels; to train its model on these, use TrainOptions::from");
     }
     start.state.data = data;
+    if (checks_val && cluster.rank == 0) {
+        const std::string val_data = val_fingerprint(val_photos, dataset.classes);
+        if (resuming && val_data != start.state.val_data) {
+            throw Error(options.out.string() +
+                        ": the run chose its best model on other validation photos or labels; to train its "
+                        "model on with these, use TrainOptions::from");
+        }
+        start.state.val_data = val_data;
+    }
     const std::vector<std::string> hashes = train_photos.hashes();
     std::set<std::string> seen(hashes.begin(), hashes.end());
     seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());

@@ -92,10 +92,21 @@ public:
 private:
     [[nodiscard]] bool writes() const { return options_->cluster.rank == 0; }
 
-    [[nodiscard]] double share_done() const {
+    [[nodiscard]] double share_at(std::int64_t step, double seconds) const {
         const ScheduleConfig& schedule = config_.schedule;
-        return schedule.minutes > 0 ? state_.seconds / (60 * schedule.minutes)
-                                    : ratio(state_.step, std::int64_t{schedule.epochs} * epoch_steps_);
+        return schedule.minutes > 0 ? seconds / (60 * schedule.minutes)
+                                    : ratio(step, std::int64_t{schedule.epochs} * epoch_steps_);
+    }
+
+    [[nodiscard]] double share_done() const { return share_at(state_.step, state_.seconds); }
+
+    /// The last validation is placed in the present budget, which a resumed run may have changed.
+    [[nodiscard]] bool validation_is_due() const {
+        double last = 0;
+        for (const EpochRecord& record : state_.log) {
+            if (record.validation) last = share_at(record.step, record.seconds);
+        }
+        return state_.done >= 1 || std::floor(state_.done * validations) > std::floor(last * validations);
     }
 
     /// A GPU trains while the cores make the next batch. On a CPU a loader thread would stall LibTorch's
@@ -158,12 +169,10 @@ private:
                            .heatmap_loss = std::exchange(state_.heatmap_loss_sum, 0) / steps,
                            .circle_loss = std::exchange(state_.circle_loss_sum, 0) / steps};
         if (record.heatmap_loss + record.circle_loss > 20 * std::max(state_.first_loss, 5.0)) diverged();
-        const bool due = state_.done >= 1 || std::floor(state_.done * validations) >
-                                                 std::floor(state_.validated_at * validations);
+        const bool due = validation_is_due();
         if (due && writes()) {
             std::tie(record.validation, record.best) =
                 publish(config_.schedule.keep_last ? std::nullopt : state_.best());
-            state_.validated_at = state_.done;
         }
         state_.log.push_back(record);
         if (due) save();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,17 +13,13 @@
 namespace circledet {
 namespace {
 
-bool has_objects(const Photo& photo) {
-    return std::ranges::any_of(photo.labels, is_required);
-}
-
 [[noreturn]] void refuse_empty(const Dataset& dataset) {
     if (std::ranges::none_of(dataset.photos, &Photo::readable)) {
         throw Error(
             "none of the set's photos could be read; if they are not beside the labels, name their folder "
             "with ReadOptions::images");
     }
-    if (std::ranges::any_of(dataset.photos, has_objects)) {
+    if (has_objects(dataset.photos)) {
         throw Error(
             "there is no readable photo with objects outside the val and test splits; assign_splits() "
             "makes new splits");
@@ -56,7 +51,12 @@ Sizes measure(const std::vector<Photo>& photos) {
 
 }  // namespace
 
-TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uint64_t seed,
+bool has_objects(const std::vector<Photo>& photos) {
+    return std::ranges::any_of(
+        photos, [](const Photo& photo) { return std::ranges::any_of(photo.labels, is_required); });
+}
+
+TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled,
                           const std::function<void(const std::string&)>& say) {
     if (std::ssize(dataset.classes) > max_classes) {
         throw Error(fmt::format("the set has {} classes, more than the limit of {}", dataset.classes.size(),
@@ -71,27 +71,15 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uin
         if (!photo.readable || (skip_unlabelled && photo.labels.empty())) continue;
         (photo.split == "val" ? set.val : set.train).push_back(photo);
     }
-    if (std::ranges::none_of(set.train, has_objects)) refuse_empty(dataset);
+    if (!has_objects(set.train)) refuse_empty(dataset);
     if (unlabelled > 0) {
         say(counted(unlabelled, "photo") + (skip_unlabelled
                                                 ? " without labels left out"
                                                 : " without labels will count as background; "
                                                   "TrainOptions::skip_unlabelled leaves them out"));
     }
-    if (std::ranges::any_of(set.val, has_objects)) return set;
-
-    std::vector<Photo> all = std::exchange(set.train, {});
-    for (const std::string& remark : assign_splits(all, {.val = 0.15, .test = 0, .seed = seed})) say(remark);
-    for (const Photo& photo : all) {
-        if (!photo.split.empty()) (photo.split == "val" ? set.val : set.train).push_back(photo);
-    }
-    if (std::ranges::any_of(set.val, has_objects)) {
-        say(fmt::format("the set has no val split with objects: {} set aside for validation",
-                        counted(set.val.size(), "photo")));
-    } else {
-        say("validating on the training photos, so the figures and the threshold are too hopeful");
-        set.train = set.val = all;
-    }
+    if (const auto held = std::ranges::count(dataset.photos, "test", &Photo::split); held > 0)
+        say(counted(held, "photo") + " of the test split left out");
     return set;
 }
 

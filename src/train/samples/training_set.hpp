@@ -16,9 +16,12 @@ struct TrainingSet {
     int unreadable = 0;
 };
 
-/// Picks the photos to train and to validate on, and tells the user what it decided. Throws Error if there
-/// is nothing to learn from.
-TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, std::uint64_t seed,
+/// Whether any photo has an object that a model must find.
+bool has_objects(const std::vector<Photo>& photos);
+
+/// Picks the photos that the set gives to train and to validate on, and tells the user what it decided.
+/// Throws Error if there is nothing to learn from.
+TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled,
                           const std::function<void(const std::string&)>& say);
 
 /// The longer side at which the photos' objects are large enough to find, and no larger.

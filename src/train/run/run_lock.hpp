@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace circledet {
+
+/// Keeps other runs out of a folder while it lives. The system lets go however the process ends.
+class RunLock {
+public:
+    /// Makes the folder if need be. Throws Error if another run holds it.
+    explicit RunLock(std::filesystem::path folder);
+    /// Removes the folder if it made it and nothing was written.
+    ~RunLock();
+    RunLock(const RunLock&) = delete;
+    RunLock& operator=(const RunLock&) = delete;
+
+private:
+    std::filesystem::path folder_;
+    bool made_ = false;
+    int descriptor_ = -1;
+};
+
+}  // namespace circledet
