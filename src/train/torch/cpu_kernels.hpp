@@ -8,7 +8,7 @@
 namespace circledet {
 
 inline bool suits_cpu_kernels(const at::Tensor& x) {
-    return x.is_cpu() && x.size(1) % 16 == 0;
+    return CIRCLEDET_CPU_KERNELS == 1 && x.is_cpu() && x.size(1) % 16 == 0;
 }
 
 inline constexpr float batch_norm_momentum = 0.1F;

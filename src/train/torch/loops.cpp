@@ -1,63 +1,71 @@
 #include "train/torch/loops.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <vector>
 
-#include "train/torch/wide.hpp"
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/torch/loops.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+#include <hwy/highway.h>
 
-// Plain loops over the channels, which the compiler vectorises.
-
-namespace circledet {
+HWY_BEFORE_NAMESPACE();
+namespace circledet::HWY_NAMESPACE {
 namespace {
 
-constexpr int lanes = 16;
+namespace hn = hwy::HWY_NAMESPACE;
 
-float load(float value) {
-    return value;
+using Floats = hn::CappedTag<float, 16>;
+using Halves = hn::Rebind<hwy::bfloat16_t, Floats>;
+using Vector = hn::Vec<Floats>;
+
+Vector load(const float* from) {
+    return hn::LoadU(Floats(), from);
 }
-float load(std::uint16_t bf16) {
-    return std::bit_cast<float>(std::uint32_t{bf16} << 16U);
+Vector load(const hwy::bfloat16_t* from) {
+    return hn::PromoteTo(Floats(), hn::LoadU(Halves(), from));
 }
 
-void store(float value, float& to) {
-    to = value;
+void store(Vector values, float* to) {
+    hn::StoreU(values, Floats(), to);
 }
-void store(float value, std::uint16_t& bf16) {
-    const auto bits = std::bit_cast<std::uint32_t>(value);
-    bf16 = static_cast<std::uint16_t>((bits + 0x7FFFU + ((bits >> 16U) & 1U)) >>
-                                      16U);  // To nearest, ties to even.
+void store(Vector values, hwy::bfloat16_t* to) {
+    hn::StoreU(hn::DemoteTo(Halves(), values), Halves(), to);
+}
+
+void add(Vector values, float* to) {
+    store(hn::Add(load(to), values), to);
+}
+void add_product(Vector a, Vector b, float* to) {
+    store(hn::MulAdd(a, b, load(to)), to);
 }
 
 /// Calls `body` with a typed pointer to each image's values.
 template <class Body, class... More>
 void typed(const Body& body, const Pixels& first, const More&... more) {
     if (first.bf16) {
-        body(static_cast<std::uint16_t*>(first.data), static_cast<std::uint16_t*>(more.data)...);
+        body(static_cast<hwy::bfloat16_t*>(first.data), static_cast<hwy::bfloat16_t*>(more.data)...);
     } else {
         body(static_cast<float*>(first.data), static_cast<float*>(more.data)...);
     }
 }
 
-/// Calls `body(channel)` for each channel, a whole vector at a time.
+/// Calls `body(channel)` with the first channel of each vector. A store may alias anything, so bodies capture
+/// by value, which keeps their pointers in registers.
 template <class Body>
-void across(int channels, const Body& body) {
-    for (std::ptrdiff_t first = 0; first < channels; first += lanes) {
-#pragma omp simd simdlen(lanes)
-        for (std::ptrdiff_t lane = 0; lane < lanes; ++lane) body(first + lane);
-    }
+void across(std::ptrdiff_t channels, Body body) {
+    for (std::ptrdiff_t c = 0; c < channels; c += hn::Lanes(Floats())) body(c);
 }
 
-/// Calls `body(index, channel)` for each value of an image.
+/// Calls `body(index, channel)` for each vector of an image.
 template <class Body>
-void for_each_value(const Pixels& image, const Body& body) {
+void for_each_vector(const Pixels& image, Body body) {
     const int channels = image.channels;
     const std::ptrdiff_t end = std::ptrdiff_t{image.height} * image.width * channels;
     for (std::ptrdiff_t pixel = 0; pixel < end; pixel += channels) {
-        across(channels, [=](std::ptrdiff_t c) { body(pixel + c, c); });
+        across(channels, [=](std::ptrdiff_t c) HWY_ATTR { body(pixel + c, c); });
     }
 }
 
@@ -66,71 +74,81 @@ float floor_of(const NormTerms& terms) {
     return terms.relu ? 0 : -std::numeric_limits<float>::infinity();
 }
 
-}  // namespace
+Vector output(Vector x, const NormTerms& terms, std::ptrdiff_t c) {
+    return hn::MulAdd(x, load(terms.scale + c), load(terms.shift + c));
+}
 
-CIRCLEDET_WIDE void sum_moments(const Pixels& x, const float* pivot, float* sums) {
+Vector standardised(Vector x, const NormTerms& terms, std::ptrdiff_t c) {
+    return hn::Mul(hn::Sub(x, load(terms.mean + c)), load(terms.inverse_deviation + c));
+}
+
+/// The gradient where the output was not cut off.
+Vector passed(Vector dy, Vector y, float floor) {
+    return hn::IfThenElseZero(hn::Gt(y, hn::Set(Floats(), floor)), dy);
+}
+
+HWY_FLATTEN void sum_moments(const Pixels& x, const float* pivot, float* sums) {
     float* squares = sums + x.channels;
     typed(
-        [&](const auto* in) {
-            for_each_value(x, [=](std::ptrdiff_t i, std::ptrdiff_t c) {
-                const float value = load(in[i]) - pivot[c];
-                sums[c] += value;
-                squares[c] += value * value;
+        [&](const auto* in) HWY_ATTR {
+            for_each_vector(x, [=](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+                const Vector value = hn::Sub(load(in + i), load(pivot + c));
+                add(value, sums + c);
+                add_product(value, value, squares + c);
             });
         },
         x);
 }
 
-CIRCLEDET_WIDE void normalise(const Pixels& x, const NormTerms& terms, const Pixels& y) {
+HWY_FLATTEN void normalise(const Pixels& x, const NormTerms& terms, const Pixels& y) {
     typed(
-        [&](const auto* in, auto* out) {
-            for_each_value(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) {
-                const float value = load(in[i]) * terms.scale[c] + terms.shift[c];
-                store(value < floor ? floor : value, out[i]);
+        [&](const auto* in, auto* out) HWY_ATTR {
+            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+                const Vector value = output(load(in + i), terms, c);
+                // Max() could drop a NaN, which is how a run that diverges is noticed.
+                store(hn::IfThenZeroElse(hn::Lt(value, hn::Set(Floats(), floor)), value), out + i);
             });
         },
         x, y);
 }
 
-CIRCLEDET_WIDE void sum_norm_gradients(const Pixels& x, const Pixels& dy, const NormTerms& terms,
-                                       float* sums) {
+HWY_FLATTEN void sum_norm_gradients(const Pixels& x, const Pixels& dy, const NormTerms& terms, float* sums) {
     float* gain_sums = sums + x.channels;
     typed(
-        [&](const auto* in, const auto* gradient) {
-            for_each_value(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) {
-                const float value = load(in[i]);
-                const float given = load(gradient[i]);
-                const float passed = value * terms.scale[c] + terms.shift[c] > floor ? given : 0;
-                sums[c] += passed;
-                gain_sums[c] += passed * (value - terms.mean[c]) * terms.inverse_deviation[c];
+        [&](const auto* in, const auto* gradient) HWY_ATTR {
+            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+                const Vector value = load(in + i);
+                const Vector given = passed(load(gradient + i), output(value, terms, c), floor);
+                add(given, sums + c);
+                add_product(given, standardised(value, terms, c), gain_sums + c);
             });
         },
         x, dy);
 }
 
-CIRCLEDET_WIDE void norm_input_gradient(const Pixels& x, const Pixels& dy, const NormTerms& terms,
-                                        const float* means, const Pixels& dx) {
+HWY_FLATTEN void norm_input_gradient(const Pixels& x, const Pixels& dy, const NormTerms& terms,
+                                     const float* means, const Pixels& dx) {
     const float* gain_means = means + x.channels;
     typed(
-        [&](const auto* in, const auto* gradient, auto* out) {
-            for_each_value(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) {
-                const float value = load(in[i]);
-                const float given = load(gradient[i]);
-                const float passed = value * terms.scale[c] + terms.shift[c] > floor ? given : 0;
-                const float normalised = (value - terms.mean[c]) * terms.inverse_deviation[c];
-                store((passed - means[c] - normalised * gain_means[c]) * terms.scale[c], out[i]);
+        [&](const auto* in, const auto* gradient, auto* out) HWY_ATTR {
+            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+                const Vector value = load(in + i);
+                const Vector given = passed(load(gradient + i), output(value, terms, c), floor);
+                const Vector centred = hn::NegMulAdd(standardised(value, terms, c), load(gain_means + c),
+                                                     hn::Sub(given, load(means + c)));
+                store(hn::Mul(centred, load(terms.scale + c)), out + i);
             });
         },
         x, dy, dx);
 }
 
-CIRCLEDET_WIDE void depthwise_gradients(const Pixels& x, const Pixels& dy, const DepthwiseKernel& kernel,
-                                        const Pixels& dx, float* sums) {
+HWY_FLATTEN void depthwise_gradients(const Pixels& x, const Pixels& dy, const DepthwiseKernel& kernel,
+                                     const Pixels& dx, float* sums) {
     const std::ptrdiff_t channels = x.channels;
-    const int side = kernel.side;
     std::vector<float> exact(channels * x.height * x.width);  // Summed in fp32, and rounded once.
     typed(
-        [&](const auto* in, const auto* gradient, auto* out) {
+        [=, spread = exact.data()](const auto* in, const auto* gradient, auto* out) HWY_ATTR {
+            const int side = kernel.side;
             for (int pixel = 0; pixel < dy.height * dy.width; ++pixel) {
                 const int top = pixel / dy.width * kernel.stride - side / 2;
                 const int left = pixel % dy.width * kernel.stride - side / 2;
@@ -139,18 +157,55 @@ CIRCLEDET_WIDE void depthwise_gradients(const Pixels& x, const Pixels& dy, const
                     for (int column = std::max(left, 0); column < std::min(left + side, x.width); ++column) {
                         const std::ptrdiff_t source = (row * x.width + column) * channels;
                         const std::ptrdiff_t tap = ((row - top) * side + column - left) * channels;
-                        across(x.channels,
-                               [=, spread = &exact[source], taps = kernel.taps + tap](std::ptrdiff_t c) {
-                                   sums[tap + c] += load(given[c]) * load(in[source + c]);
-                                   spread[c] += load(given[c]) * taps[c];
-                               });
+                        across(channels, [=, taps = kernel.taps + tap](std::ptrdiff_t c) HWY_ATTR {
+                            const Vector value = load(given + c);
+                            add_product(value, load(in + source + c), sums + tap + c);
+                            add_product(value, load(taps + c), spread + source + c);
+                        });
                     }
                 }
             }
-            for_each_value(
-                x, [out, from = exact.data()](std::ptrdiff_t i, std::ptrdiff_t) { store(from[i], out[i]); });
+            for_each_vector(
+                x, [=](std::ptrdiff_t i, std::ptrdiff_t) HWY_ATTR { store(load(spread + i), out + i); });
         },
         x, dy, dx);
 }
 
+}  // namespace
+}  // namespace circledet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+
+namespace circledet {
+
+HWY_EXPORT(sum_moments);
+void sum_moments(const Pixels& x, const float* pivot, float* sums) {
+    HWY_DYNAMIC_DISPATCH(sum_moments)(x, pivot, sums);
+}
+
+HWY_EXPORT(normalise);
+void normalise(const Pixels& x, const NormTerms& terms, const Pixels& y) {
+    HWY_DYNAMIC_DISPATCH(normalise)(x, terms, y);
+}
+
+HWY_EXPORT(sum_norm_gradients);
+void sum_norm_gradients(const Pixels& x, const Pixels& dy, const NormTerms& terms, float* sums) {
+    HWY_DYNAMIC_DISPATCH(sum_norm_gradients)(x, dy, terms, sums);
+}
+
+HWY_EXPORT(norm_input_gradient);
+void norm_input_gradient(const Pixels& x, const Pixels& dy, const NormTerms& terms, const float* means,
+                         const Pixels& dx) {
+    HWY_DYNAMIC_DISPATCH(norm_input_gradient)(x, dy, terms, means, dx);
+}
+
+HWY_EXPORT(depthwise_gradients);
+void depthwise_gradients(const Pixels& x, const Pixels& dy, const DepthwiseKernel& kernel, const Pixels& dx,
+                         float* sums) {
+    HWY_DYNAMIC_DISPATCH(depthwise_gradients)(x, dy, kernel, dx, sums);
+}
+
 }  // namespace circledet
+
+#endif

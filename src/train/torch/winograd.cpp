@@ -16,10 +16,6 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-std::int64_t tile_count(const at::Tensor& images) {
-    return images.size(0) * tiles_across(images.size(2)) * tiles_across(images.size(3));
-}
-
 void transform_images(void (*transform)(const TiledImage&), Operand operand, const at::Tensor& images,
                       const at::Tensor& tiles) {
     const std::int64_t each = tiles.numel() / images.size(0);
@@ -78,14 +74,6 @@ struct Winograd : torch::autograd::Function<Winograd> {
 };
 
 }  // namespace
-
-bool suits_winograd(const at::Tensor& x, const at::Tensor& kernel) {
-    // With fewer channels or tiles, the transforms cost more than they save.
-    const auto suits = [](std::int64_t channels) { return channels % 8 == 0 && channels >= 32; };
-    return x.is_cpu() && x.scalar_type() == at::kFloat && kernel.size(2) == 3 &&
-           kernel.size(1) == x.size(1) && suits(kernel.size(0)) && suits(kernel.size(1)) &&
-           tile_count(x) >= 16;
-}
 
 at::Tensor winograd_convolution(const at::Tensor& x, const at::Tensor& kernel) {
     return Winograd::apply(x, kernel);

@@ -3,14 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstring>
 #include <utility>
 #include <vector>
 
-#include "train/torch/wide.hpp"
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/torch/winograd_tiles.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+#include <hwy/highway.h>
 
-namespace circledet {
+HWY_BEFORE_NAMESPACE();
+namespace circledet::HWY_NAMESPACE {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 template <class T, std::size_t Rows, std::size_t Columns = Rows>
 using Grid = std::array<std::array<T, Columns>, Rows>;
@@ -40,47 +46,46 @@ constexpr Grid<float, Columns, Rows> transposed(const Grid<float, Rows, Columns>
     return result;
 }
 
-constexpr int lanes = 8;
-struct Lanes {
-    float __attribute__((vector_size(lanes * sizeof(float)))) values;
-};
+constexpr int max_lanes = 8;
+using Floats = hn::CappedTag<float, max_lanes>;
+using Vector = hn::Vec<Floats>;
 
-/// Multiplies a column by T. It is unrolled, so that T's zeros and ones cost nothing.
-template <const auto& T, class Read, class Write>
-void multiply(const Read& read, const Write& write) {
-    std::array<Lanes, T[0].size()> column{};
-#pragma GCC unroll 6
-    for (std::size_t k = 0; k < column.size(); ++k) std::memcpy(&column[k], read(k), sizeof(Lanes));
+/// Writes T times a column. It is unrolled, so that T's zeros and ones cost nothing. The column is a pack
+/// because ARM's scalable vectors cannot be put in an array.
+template <const auto& T, class Write, class... Column>
+void multiply(const Write& write, Column... column) {
 #pragma GCC unroll 6
     for (std::size_t i = 0; i < T.size(); ++i) {
-        Lanes sum{-Lanes{}.values};  // Adding to -0 changes no value, so the compiler drops that too.
-#pragma GCC unroll 6
-        for (std::size_t k = 0; k < column.size(); ++k) {
-            if (T[i][k] != 0) sum.values += T[i][k] * column[k].values;
-        }
+        Vector sum =
+            hn::Set(Floats(), -0.F);  // Adding to -0 changes no value, so the compiler drops that too.
+        const auto add = [&](float factor, Vector value) HWY_ATTR {
+            if (factor != 0) sum = hn::Add(sum, hn::Mul(hn::Set(Floats(), factor), value));
+        };
+        std::size_t k = 0;
+        (add(T[i][k++], column), ...);
         write(i, sum);
     }
 }
 
-/// Sets `out` to T in T' in each channel, or adds that to it.
-template <const auto& T, bool Add>
-void transform(const Grid<float*, T[0].size()>& in, const Grid<float*, T.size()>& out, int channels) {
-    Grid<Lanes, T.size(), T[0].size()> half{};
-    for (int c = 0; c < channels; c += lanes) {
+/// Sets `out` to T in T' in each channel, or adds that to it. K numbers the columns of T.
+template <const auto& T, bool Add, std::size_t... K>
+void transform(const Grid<float*, T[0].size()>& in, const Grid<float*, T.size()>& out, int channels,
+               std::index_sequence<K...>) {
+    const Floats floats;
+    HWY_ALIGN Grid<std::array<float, max_lanes>, T.size(), T[0].size()> half{};
+    for (std::ptrdiff_t c = 0; c < channels; c += hn::Lanes(floats)) {
         for (std::size_t j = 0; j < in.size(); ++j) {
-            multiply<T>([&](std::size_t k) { return in[k][j] + c; },
-                        [&](std::size_t i, const Lanes& sum) { half[i][j] = sum; });
+            multiply<T>([&](std::size_t i, Vector sum)
+                            HWY_ATTR { hn::Store(sum, floats, half[i][j].data()); },
+                        hn::LoadU(floats, in[K][j] + c)...);
         }
         for (std::size_t i = 0; i < out.size(); ++i) {
-            multiply<T>([&](std::size_t k) { return &half[i][k]; },
-                        [&](std::size_t j, Lanes& sum) {
-                            if constexpr (Add) {
-                                Lanes before{};
-                                std::memcpy(&before, out[i][j] + c, sizeof(Lanes));
-                                sum.values += before.values;
-                            }
-                            std::memcpy(out[i][j] + c, &sum, sizeof(Lanes));
-                        });
+            multiply<T>(
+                [&](std::size_t j, Vector sum) HWY_ATTR {
+                    float* to = out[i][j] + c;
+                    hn::StoreU(Add ? hn::Add(sum, hn::LoadU(floats, to)) : sum, floats, to);
+                },
+                hn::Load(floats, half[i][K].data())...);
         }
     }
 }
@@ -116,8 +121,8 @@ void for_each_tile(const TiledImage& image, const Body& body) {
 
 template <const auto& T>
 void gather(const TiledImage& image) {
-    for_each_tile<T[0].size()>(image, [&](const auto& patch, const auto& tile) {
-        transform<T, false>(patch, tile, image.pixels.channels);
+    for_each_tile<T[0].size()>(image, [&](const auto& patch, const auto& tile) HWY_ATTR {
+        transform<T, false>(patch, tile, image.pixels.channels, std::make_index_sequence<T[0].size()>());
     });
 }
 
@@ -129,14 +134,12 @@ void scatter(const TiledImage& image) {
     if (overlapping)
         std::fill_n(static_cast<float*>(pixels.data),
                     std::ptrdiff_t{pixels.height} * pixels.width * pixels.channels, 0.F);
-    for_each_tile<back.size()>(image, [&](const auto& patch, const auto& tile) {
-        transform<back, overlapping>(tile, patch, pixels.channels);
+    for_each_tile<back.size()>(image, [&](const auto& patch, const auto& tile) HWY_ATTR {
+        transform<back, overlapping>(tile, patch, pixels.channels, std::make_index_sequence<T.size()>());
     });
 }
 
-}  // namespace
-
-CIRCLEDET_WIDE void to_tiles(const TiledImage& image) {
+HWY_FLATTEN void to_tiles(const TiledImage& image) {
     switch (image.operand) {
         case Operand::input: gather<input_transform>(image); break;
         case Operand::kernel: gather<kernel_transform>(image); break;
@@ -144,7 +147,7 @@ CIRCLEDET_WIDE void to_tiles(const TiledImage& image) {
     }
 }
 
-CIRCLEDET_WIDE void from_tiles(const TiledImage& image) {
+HWY_FLATTEN void from_tiles(const TiledImage& image) {
     switch (image.operand) {
         case Operand::input: scatter<input_transform>(image); break;
         case Operand::kernel: scatter<kernel_transform>(image); break;
@@ -152,4 +155,24 @@ CIRCLEDET_WIDE void from_tiles(const TiledImage& image) {
     }
 }
 
+}  // namespace
+}  // namespace circledet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+
+namespace circledet {
+
+HWY_EXPORT(to_tiles);
+void to_tiles(const TiledImage& image) {
+    HWY_DYNAMIC_DISPATCH(to_tiles)(image);
+}
+
+HWY_EXPORT(from_tiles);
+void from_tiles(const TiledImage& image) {
+    HWY_DYNAMIC_DISPATCH(from_tiles)(image);
+}
+
 }  // namespace circledet
+
+#endif

@@ -12,6 +12,9 @@
 #include <ATen/ops/randn.h>
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/autograd.h>
+#if CIRCLEDET_CPU_KERNELS
+#include <hwy/highway.h>
+#endif
 
 #include "circledet/error.hpp"
 #include "examples.hpp"
@@ -164,6 +167,8 @@ void attention_has_the_gradient_that_differences_give(const LearnerOptions& devi
     }
 }
 
+#if CIRCLEDET_CPU_KERNELS
+
 /// Compares two results, and their gradients with respect to `inputs`.
 void expect_alike(const at::Tensor& ours, const at::Tensor& theirs, const std::vector<at::Tensor>& inputs,
                   double tolerance) {
@@ -179,7 +184,7 @@ void expect_alike(const at::Tensor& ours, const at::Tensor& theirs, const std::v
         expect_near(a[i].sub(b[i]).norm().div(b[i].norm()).item<double>(), 0, tolerance);
 }
 
-void the_cpu_kernels_agree_with_libtorchs(const LearnerOptions& /*unused*/) {
+void the_cpu_kernels_agree_with_libtorchs() {
     for (const auto& [type, tolerance] : {std::pair{at::kFloat, 1e-4}, {at::kBFloat16, 2e-2}}) {
         const at::Tensor x = at::randn({3, 32, 9, 7}).add(3).to(type).to(at::kFloat).requires_grad_();
         for (const bool relu : {false, true}) {
@@ -202,7 +207,7 @@ void the_cpu_kernels_agree_with_libtorchs(const LearnerOptions& /*unused*/) {
     }
 }
 
-void winograds_convolution_agrees_with_libtorchs(const LearnerOptions& /*unused*/) {
+void winograds_convolution_agrees_with_libtorchs() {
     // Whole tiles, tiles that the edge cuts, and an image thinner than one tile.
     for (const auto& [height, width] : {std::pair{8, 12}, {9, 14}, {1, 23}}) {
         const at::Tensor x = at::randn({3, 40, height, width}).requires_grad_();
@@ -213,6 +218,17 @@ void winograds_convolution_agrees_with_libtorchs(const LearnerOptions& /*unused*
     }
 }
 
+void our_kernels_agree_with_libtorchs_on_each_instruction_set(const LearnerOptions& /*unused*/) {
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        the_cpu_kernels_agree_with_libtorchs();
+        winograds_convolution_agrees_with_libtorchs();
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+#endif
+
 }  // namespace
 }  // namespace circledet
 
@@ -221,13 +237,19 @@ int main(int argc, char** argv) {
     const LearnerOptions options{.cuda = argc > 1 && argv[1] == std::string("cuda")};
     int passed = 0;
     int failed = 0;
-    for (const auto test :
-         {losses_match_values_worked_by_hand, the_class_loss_is_the_cross_entropy_at_the_objects,
-          a_batch_without_objects_has_a_finite_loss, extreme_logits_have_a_finite_loss_with_a_gradient,
-          the_first_step_is_adamws_and_spares_frozen_stages,
-          a_step_reaches_every_weight_of_a_large_network_once, mixed_precision_learns_a_batch,
-          attention_has_the_gradient_that_differences_give, the_cpu_kernels_agree_with_libtorchs,
-          winograds_convolution_agrees_with_libtorchs}) {
+    for (const auto test : {
+             losses_match_values_worked_by_hand,
+             the_class_loss_is_the_cross_entropy_at_the_objects,
+             a_batch_without_objects_has_a_finite_loss,
+             extreme_logits_have_a_finite_loss_with_a_gradient,
+             the_first_step_is_adamws_and_spares_frozen_stages,
+             a_step_reaches_every_weight_of_a_large_network_once,
+             mixed_precision_learns_a_batch,
+             attention_has_the_gradient_that_differences_give,
+#if CIRCLEDET_CPU_KERNELS
+             our_kernels_agree_with_libtorchs_on_each_instruction_set,
+#endif
+         }) {
         try {
             test(options);
             ++passed;
