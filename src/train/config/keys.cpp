@@ -72,7 +72,7 @@ std::string expected_type(const Json& value) {
 /// The same for the range or the choices of a key.
 std::string expected_value(const Json& value, const Json& statement) {
     const Json& choices = member(statement, "choices");
-    if (!choices.is_null() && std::find(choices.begin(), choices.end(), value) == choices.end())
+    if (!choices.is_null() && std::ranges::count(choices, value) == 0)
         return fmt::format("{}", fmt::join(choices.get<std::vector<std::string>>(), " or "));
     const Json& range = member(statement, "range");
     const Json& exception = member(statement, "or");
