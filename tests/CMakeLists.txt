@@ -34,6 +34,8 @@ endforeach()
 
 find_package(ONNX REQUIRED)
 target_link_libraries(export_tests PRIVATE ONNX::onnx)
+find_package(LibArchive REQUIRED)
+target_link_libraries(dataset_tests PRIVATE LibArchive::LibArchive)
 
 if(NOT CIRCLEDET_TRAIN)
   return()

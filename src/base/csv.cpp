@@ -67,6 +67,14 @@ std::vector<std::string> as_header(std::vector<std::string> cells) {
     return cells;
 }
 
+std::vector<std::string> units_of(std::vector<std::string> cells) {
+    for (std::string& cell : cells) {
+        const std::size_t open = std::min(cell.find_first_of("(["), cell.size());
+        cell = fmt::to_string(fmt::join(words_of(lower_case(cell.substr(open)), "()[] "), " "));
+    }
+    return cells;
+}
+
 /// The records after the header, which goes into `table`. The separator is the one that makes a header.
 std::optional<Records> find_header(std::string_view text, const RequiredColumns& required, CsvTable& table) {
     constexpr int most_title_rows = 30;
@@ -74,7 +82,10 @@ std::optional<Records> find_header(std::string_view text, const RequiredColumns&
     for (const char separator : {',', ';', '\t', '|'}) {
         Records records(text, separator);
         for (int i = 0; i < most_title_rows && !records.done(); ++i) {
-            table.header = as_header(records.next().cells);
+            const std::vector<std::string> cells = records.next().cells;
+            table.header = as_header(cells);
+            table.units = units_of(cells);
+            table.separator = separator;
             if (std::ranges::all_of(required,
                                     [&](const auto& names) { return table.column(names).has_value(); }))
                 return records;

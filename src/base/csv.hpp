@@ -19,6 +19,8 @@ struct CsvTable {
     };
 
     std::vector<std::string> header;  ///< In lower case, without units in brackets, and with _ for spaces.
+    std::vector<std::string> units;   ///< What each column's name has in brackets, in lower case.
+    char separator = ',';
     std::vector<Row> rows;
 
     /// The index of the column with one of these names.

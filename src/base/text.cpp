@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <utf8_validity.h>
+#include <utf8proc.h>
 
 #include "base/files.hpp"
 
@@ -29,6 +32,21 @@ std::string trimmed(std::string_view text) {
 
 std::string lower_case(std::string_view text) {
     return absl::AsciiStrToLower(text);
+}
+
+std::string folded(std::string_view name) {
+    if (std::ranges::all_of(name, absl::ascii_isascii)) return lower_case(name);
+    const std::string text(name);
+    const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> key(
+        utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+    return key ? reinterpret_cast<const char*>(key.get()) : lower_case(name);
+}
+
+std::string as_utf8(std::string text, char filler) {
+    for (std::size_t at = 0;
+         (at += utf8_range::SpanStructurallyValid(std::string_view(text).substr(at))) < text.size();)
+        text[at] = filler;
+    return text;
 }
 
 std::vector<std::string> lines_of(std::string_view text) {
@@ -57,7 +75,7 @@ double number(std::string_view text, std::string_view what) {
 
 bool is_true(std::string_view text) {
     bool value = false;
-    return absl::SimpleAtob(absl::StripAsciiWhitespace(text), &value) && value;
+    return absl::SimpleAtob(absl::StripAsciiWhitespace(text), &value) ? value : to_number(text) == 1;
 }
 
 double rounded(double value, int digits) {

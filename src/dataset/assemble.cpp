@@ -1,7 +1,6 @@
 #include "dataset/assemble.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -12,6 +11,9 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "dataset/class_names.hpp"
+#include "dataset/photo_finder.hpp"
+#include "dataset/scratch.hpp"
 #include "io/image.hpp"
 
 namespace circledet {
@@ -33,27 +35,56 @@ struct LabelFrame {
     cv::Point2d scale{1, 1};
     std::optional<ImageHeader> turn;
 
-    [[nodiscard]] cv::Point2d map(double x, double y) const {
-        const cv::Point2d point(x * scale.x, y * scale.y);
-        return turn ? stored_to_shown(point, *turn) : point;
+    cv::Point2d operator()(cv::Point2d point) const {
+        const cv::Point2d scaled(point.x * scale.x, point.y * scale.y);
+        return turn ? stored_to_shown(scaled, *turn) : scaled;
     }
 };
 
+/// The stated size tells which frame the labels were drawn in; nothing if it fits none. Shares of the size
+/// fit any photo of the same shape.
+std::optional<LabelFrame> frame_for(const RawPhoto& raw, const ImageHeader& header) {
+    const auto fits = [&](cv::Size size) {
+        if (raw.stated.empty()) return true;
+        return raw.normalised ? std::abs(raw.stated.aspectRatio() / size.aspectRatio() - 1) < 0.02
+                              : cv::Size(raw.stated) == size;
+    };
+    const bool shown = fits(header.shown());
+    if (!shown && !fits(header.stored)) return std::nullopt;
+    const cv::Size2d size = shown ? header.shown() : header.stored;
+    return LabelFrame{.scale = raw.normalised ? cv::Point2d(size.width, size.height) : cv::Point2d(1, 1),
+                      .turn = shown ? std::nullopt : std::optional(header)};
+}
+
+/// Takes a yes-or-no attribute out, in any letter case.
+bool take_mark(Attributes& attributes, std::string_view name) {
+    bool set = false;
+    std::erase_if(attributes, [&](const auto& attribute) {
+        const bool named = lower_case(attribute.first) == name;
+        set = set || (named && is_true(attribute.second));
+        return named;
+    });
+    return set;
+}
+
 class Assembler {
 public:
-    Assembler(fs::path root, const PhotoFinder& finder, const ReadOptions& options)
-        : root_(std::move(root)), finder_(&finder), options_(&options) {}
+    Assembler(const SetFiles& files, const ReadOptions& options)
+        : files_(&files), options_(&options), scratch_(files.scratch) {}
 
     Dataset run(RawSet raw) {
-        lists_training_ = raw.lists_training;
+        listed_splits_ = std::move(raw.listed_splits);
         set_.problems = std::move(raw.problems);
         set_.class_numbers = std::move(raw.class_numbers);
         if (options_->single_class.empty() && options_->class_from.empty()) {
             for (const std::string& name : raw.classes) class_id(name);
         }
-        for (RawPhoto& photo : raw.photos) add(std::move(photo));
+        add_all(raw.photos);
         if (raw.includes_unlabelled) add_unlabelled();
-        drop_unused_classes();
+        settle_classes(set_, files_->root);
+        for (const auto& [where, count] : doubts_)
+            report("doubtful_shape", where.first,
+                   fmt::format("{}: {}", counted(count, "object"), where.second));
         if (set_.classes.size() > 1) {
             for (const fs::path& file : nameless_)
                 report("no_class", file, "an object has no class, and is called \"object\"");
@@ -70,38 +101,96 @@ private:
         set_.problems.push_back({kind, file, std::move(message)});
     }
 
+    void report_repeat(const fs::path& labels, const fs::path& photo, const fs::path& used) {
+        report("repeated_image", labels,
+               fmt::format("its labels for {} are left out: {} has labels for that photo already",
+                           photo.filename().string(), used.filename().string()));
+    }
+
     int class_id(const std::string& name) {
         const auto [entry, fresh] = class_ids_.try_emplace(name, static_cast<int>(set_.classes.size()));
         if (fresh) set_.classes.push_back(name);
         return entry->second;
     }
 
-    /// Sets the photo's file, and returns its header if it can be read.
-    std::optional<ImageHeader> locate(const RawPhoto& raw, Photo& photo) {
-        const std::vector<fs::path> found = finder_->find(raw);
-        photo.file = found.size() == 1 ? found[0] : portable_path(raw.image);
-        if (found.empty()) {
-            report("missing_image", photo.file,
-                   "no such photo was found; ReadOptions::images names a folder to search");
-        } else if (found.size() > 1) {
-            report(
-                "missing_image", photo.file,
-                fmt::format("both {} and {} could be this photo; ReadOptions::images names the folder to use",
-                            found[0].string(), found[1].string()));
-        } else {
-            try {
-                return read_image_header(photo.file);
-            } catch (const Error& error) {
-                report("broken_image", photo.file,
-                       std::string(error.what()).substr(photo.file.string().size() + 2));
+    void add_all(std::vector<RawPhoto>& entries) {
+        for (RawPhoto& entry : entries) {
+            if (entry.split.empty() && !entry.implied)
+                entry.split = split_of_folder(entry.labels, files_->root);
+            if (entry.split.empty() && !entry.implied && !entry.named_after_image)
+                entry.split = split_named(entry.labels.stem().string());
+        }
+        const std::vector<Place> places = find_photos(entries, files_->photos);
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            const std::optional<std::size_t> rival = places[i].outranked_by;
+            if (!rival) continue;
+            RawPhoto& holder = entries[*rival];
+            if (!entries[i].implied) {
+                report_repeat(entries[i].labels, places[i].file, holder.labels);
+            } else if (!holder.listed) {
+                holder.listed = true;
+                if (!entries[i].split.empty()) holder.split = entries[i].split;
             }
         }
-        return std::nullopt;
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            if (!places[i].outranked_by) add(std::move(entries[i]), places[i]);
+        }
     }
 
-    /// The stated size tells which frame the labels were drawn in. Returns nothing if it fits none.
-    std::optional<LabelFrame> frame_for(const RawPhoto& raw, const std::optional<ImageHeader>& header,
-                                        Photo& photo) {
+    /// Sets the photo's file, and returns its header if it can be read.
+    std::optional<ImageHeader> open(const RawPhoto& raw, const Place& place, Photo& photo) {
+        photo.file = place.file.empty() ? portable_path(raw.image) : place.file;
+        std::optional<ImageHeader> header;
+        std::string cause = place.cause;
+        const auto read_header = [&] {
+            try {
+                header = read_image_header(photo.file);
+            } catch (const Error& error) {
+                header.reset();
+                cause = std::string(error.what()).substr(photo.file.string().size() + 2);
+            }
+        };
+        if (!place.file.empty()) read_header();
+        if (raw.embedded && !(header && frame_for(raw, *header))) {
+            photo.file = unpack(raw);
+            read_header();
+        }
+        if (scratch_ && photo.file.string().starts_with(scratch_->string())) photo.scratch = scratch_;
+        const bool found = raw.embedded || !place.file.empty();
+        if (!header) report(found ? "broken_image" : "missing_image", photo.file, cause);
+        return header;
+    }
+
+    /// Writes the photo that a label file holds, under that file's own path.
+    fs::path unpack(const RawPhoto& raw) {
+        if (!scratch_) scratch_ = make_scratch();
+        const bool inside = raw.labels.string().starts_with(scratch_->string());
+        const std::string bytes = raw.embedded();
+        const fs::path file = (inside ? raw.labels : *scratch_ / raw.labels.relative_path()).parent_path() /
+                              (stem_of_photo(raw.labels) + (bytes.starts_with("\x89PNG") ? ".png" : ".jpg"));
+        write_file(file, bytes);
+        return file;
+    }
+
+    std::string split_for(const RawPhoto& raw, const Photo& photo) const {
+        if (!raw.split.empty()) return raw.split;
+        const fs::path& root = files_->root;
+        if (std::string split = split_of_folder(root / photo.file, root); !split.empty()) return split;
+        // The set's own folder counts only if it is named for nothing else: not "tomato-test".
+        const std::string folder =
+            (files_->scratch && extension_of(root) == ".zip" ? root.stem() : root.filename());
+        return words_of(folder, " _-.").size() == 1 ? split_named(folder) : "";
+    }
+
+    bool is_unlisted(const RawPhoto& raw, const Photo& photo) const {
+        if (raw.listed) return false;
+        return photo.split.empty() ? listed_splits_.contains("train")
+                                   : listed_splits_.contains(photo.split) && photo.readable;
+    }
+
+    /// Sets the photo's size, and returns the frame of its labels. Reports if they have none.
+    std::optional<LabelFrame> measure(const RawPhoto& raw, const std::optional<ImageHeader>& header,
+                                      Photo& photo) {
         const cv::Size2d stated = raw.stated;
         const auto sound = [](double side) { return side >= 0 && side <= max_image_pixels; };
         if (!sound(stated.width) || !sound(stated.height)) {
@@ -113,45 +202,39 @@ private:
         const cv::Size size = header ? header->shown() : cv::Size(stated);
         photo.width = size.width;
         photo.height = size.height;
-        if (raw.normalised) return LabelFrame{.scale = {1.0 * size.width, 1.0 * size.height}};
-        if (!header || stated.empty() || cv::Size(stated) == size) return LabelFrame{};
-        if (cv::Size(stated) == header->stored) return LabelFrame{.turn = header};
-        report("wrong_size", photo.file,
-               fmt::format("the photo is left out: it is {} x {}, but {} states {} x {}", size.width,
-                           size.height, raw.labels.filename().string(), stated.width, stated.height));
-        return std::nullopt;
+        if (!header) return LabelFrame{.scale = raw.normalised ? cv::Point2d(size) : cv::Point2d(1, 1)};
+        const std::optional<LabelFrame> frame = frame_for(raw, *header);
+        if (!frame) {
+            report("wrong_size", photo.file,
+                   fmt::format("the photo is left out: it is {} x {}, but {} states {} x {}", size.width,
+                               size.height, raw.labels.filename().string(), stated.width, stated.height));
+        }
+        return frame;
     }
 
-    std::string split_for(const RawPhoto& raw, const Photo& photo) const {
-        if (!raw.split.empty()) return raw.split;
-        if (std::string split = split_of_folder(root_ / photo.file, root_); !split.empty()) return split;
-        // The set's own folder counts only if it is named for nothing else: not "tomato-test".
-        const std::string folder = root_.filename().string();
-        return words_of(folder, " _-.").size() == 1 ? split_named(folder) : "";
-    }
-
-    void add(RawPhoto raw) {
-        if (raw.split.empty()) raw.split = split_of_folder(raw.labels, root_);
-        if (raw.split.empty() && !raw.named_after_image) raw.split = split_named(raw.labels.stem().string());
+    void add(RawPhoto raw, const Place& place) {
         Photo photo{.id = raw.id, .attributes = raw.attributes};
-        const std::optional<ImageHeader> header = locate(raw, photo);
+        const std::optional<ImageHeader> header = open(raw, place, photo);
         photo.readable = header.has_value();
         photo.split = split_for(raw, photo);
-        if (photo.split.empty() && lists_training_)
-            return report("unlisted", raw.labels, "left out: the set's lists put it in no split");
+        taken_.insert({photo.file.string(), place.file.string()});
+        if (is_unlisted(raw, photo))
+            return report("unlisted", raw.labels, "left out: the set's lists omit it");
         const auto [earlier, fresh] = seen_.try_emplace(
             {photo.file.string(), photo.readable ? "" : photo.split}, std::pair(raw.labels, photo.split));
         if (!fresh && earlier->second.second == photo.split) {
-            report("repeated_image", raw.labels,
-                   fmt::format("its labels for {} are left out: {} has labels for that photo already",
-                               photo.file.filename().string(), earlier->second.first.filename().string()));
+            if (!raw.implied) report_repeat(raw.labels, photo.file, earlier->second.first);
             return;
         }
-        const std::optional<LabelFrame> frame = frame_for(raw, header, photo);
+        const std::optional<LabelFrame> frame = measure(raw, header, photo);
         if (!frame) return;
         // Shares of an unknown size mean nothing; the photo has been reported.
-        if (raw.normalised && !header) raw.shapes.clear();
-        for (RawShape& shape : raw.shapes) add_label(std::move(shape), *frame, raw.labels, photo);
+        if (raw.normalised && photo.width == 0) raw.shapes.clear();
+        for (RawShape& shape : raw.shapes) add_label(mapped(std::move(shape), *frame), raw, photo);
+        if (photo.labels.empty() && raw.misread) {
+            return report("unread_labels", photo.file,
+                          "the photo is left out: it has labels, and none of them could be read");
+        }
         set_.photos.push_back(std::move(photo));
     }
 
@@ -173,85 +256,77 @@ private:
         return std::nullopt;
     }
 
-    void add_label(RawShape shape, const LabelFrame& frame, const fs::path& file, Photo& photo) {
+    void add_label(RawShape shape, RawPhoto& raw, Photo& photo) {
+        const Box& box = shape.box;
         const auto leave_out = [&](const char* kind, std::string_view cause) {
-            report(kind, file,
-                   fmt::format("the object at ({:.6g}, {:.6g}) in {} is left out: {}", shape.box.x0,
-                               shape.box.y0, photo.file.filename().string(), cause));
+            report(kind, raw.labels,
+                   fmt::format("the object at ({:.6g}, {:.6g}) in {} is left out: {}", box.x0, box.y0,
+                               photo.file.filename().string(), cause));
+            raw.misread = raw.misread || kind == std::string_view("bad_shape");
         };
-        const cv::Point2d a = frame.map(shape.box.x0, shape.box.y0);
-        const cv::Point2d b = frame.map(shape.box.x1, shape.box.y1);
-        const Box box = outline_shape(std::array{a.x, a.y, b.x, b.y}).box;
         // Without a size, only the top and left edges of the frame are known.
         constexpr double far = 1e7;
         const Box whole = photo.width > 0 ? frame_of(photo.width, photo.height) : Box{0, 0, far, far};
         const Circle drawn = shape.circle.value_or(Circle{0, 0, 1});
-        if (!(shape.box.area() > 0 && drawn.radius > 0)) return leave_out("empty_shape", "it has no size");
+        if (!(box.area() > 0 && drawn.radius > 0)) return leave_out("empty_shape", "it has no size");
         if (!(box.width() + box.height() + std::abs(drawn.x) + std::abs(drawn.y) + drawn.radius < far)) {
             return leave_out("bad_shape", "it is millions of pixels across");
         }
-        if (intersection(box, whole).area() <= 0) return leave_out("bad_shape", "it lies outside the photo");
+        const double inside = intersection(box, whole).area();
+        if (inside <= 0) return leave_out("bad_shape", "it lies outside the photo");
+        const double side = shape.circle ? 2 * drawn.radius : std::max(box.width(), box.height());
+        if (side < 1 && !raw.normalised)
+            return leave_out("bad_shape", "it is less than a pixel across; coordinates must be in pixels");
 
-        const std::optional<std::string> name = class_name(shape, photo);
-        if (!name) return leave_out("missing_attribute", "it has no " + options_->class_from);
-        const cv::Point2d centre = frame.map(drawn.x, drawn.y);
-        const auto difficult = shape.attributes.extract("difficult");
-        photo.labels.push_back(
-            {.circle = shape.circle ? Circle{centre.x, centre.y, drawn.radius} : circle_from_box(box, whole),
-             .box = box,
-             .class_id = class_id(*name),
-             .difficult = difficult && is_true(difficult.mapped()),
-             .crowd = shape.crowd,
-             .attributes = std::move(shape.attributes)});
+        Label label{.circle = shape.circle ? drawn : circle_from_box(box, whole), .box = box};
+        label.any_class = take_mark(shape.attributes, "ignore") || trimmed(shape.name) == "__ignore__";
+        if (!label.any_class) {
+            const std::optional<std::string> name = class_name(shape, photo);
+            if (!name) return leave_out("missing_attribute", "it has no " + options_->class_from);
+            label.class_id = class_id(*name);
+        }
+        label.difficult = take_mark(shape.attributes, "difficult");
+        label.crowd = take_mark(shape.attributes, "iscrowd") || shape.crowd || label.any_class;
+        label.attributes = std::move(shape.attributes);
+        if (shape.doubt.empty() && !shape.circle && !label.crowd && inside < 0.75 * box.area())
+            shape.doubt = "the box reaches far past the frame; are corners, centres and sides mixed up?";
+        if (!shape.doubt.empty()) ++doubts_[{raw.labels, shape.doubt}];
+        photo.labels.push_back(std::move(label));
     }
 
-    /// Labelling tools write no file for a photo in which nothing was drawn.
+    /// Labelling tools write no file for a photo in which nothing was drawn. One whose file was not read is
+    /// no background.
     void add_unlabelled() {
         std::set<fs::path> folders;
         for (const Photo& photo : set_.photos) folders.insert(photo.file.parent_path());
-        std::set<fs::path> reported;
-        for (const Problem& problem : set_.problems) reported.insert(problem.file);
-        for (const fs::path& file : finder_->photos()) {
-            if (folders.contains(file.parent_path()) && !seen_.contains({file.string(), ""}) &&
-                !reported.contains(file)) {
-                add({.image = file.filename().string(), .labels = file, .named_after_image = true});
+        std::set<std::string> unread;
+        for (const fs::path& file : files_->unread) unread.insert(folded(stem_of_photo(file)));
+        for (const fs::path& file : files_->photos) {
+            if (folders.contains(file.parent_path()) && !taken_.contains(file.string()) &&
+                !unread.contains(folded(file.stem().string()))) {
+                add({.image = file.filename().string(), .labels = file, .implied = true}, {.file = file});
             }
         }
     }
 
-    void drop_unused_classes() {
-        std::vector<int> new_ids(set_.classes.size(), -1);
-        for (const Photo& photo : set_.photos) {
-            for (const Label& label : photo.labels) new_ids[label.class_id] = 0;
-        }
-        std::vector<std::string> used;
-        for (std::size_t i = 0; i < new_ids.size(); ++i) {
-            if (new_ids[i] < 0) continue;
-            new_ids[i] = static_cast<int>(used.size());
-            used.push_back(set_.classes[i]);
-        }
-        for (Photo& photo : set_.photos) {
-            for (Label& label : photo.labels) label.class_id = new_ids[label.class_id];
-        }
-        set_.classes = std::move(used);
-    }
-
-    fs::path root_;
-    const PhotoFinder* finder_;
+    const SetFiles* files_;
     const ReadOptions* options_;
-    bool lists_training_ = false;
+    std::shared_ptr<const fs::path> scratch_;
+    std::set<std::string> listed_splits_;
     Dataset set_;
     std::unordered_map<std::string, int> class_ids_;
     std::set<std::string> attribute_names_;
     std::set<fs::path> nameless_;  ///< Photos with an object that has no class.
+    std::set<std::string> taken_;  ///< Photos that some labels are about, also those that were left out.
+    std::map<std::pair<fs::path, std::string_view>, std::size_t> doubts_;
     /// By photo (and by split, if it is missing): the label file that named it first, and its split there.
     std::map<std::pair<std::string, std::string>, std::pair<fs::path, std::string>> seen_;
 };
 
 }  // namespace
 
-Dataset assemble(RawSet raw, const fs::path& root, const PhotoFinder& finder, const ReadOptions& options) {
-    return Assembler(root, finder, options).run(std::move(raw));
+Dataset assemble(RawSet raw, const SetFiles& files, const ReadOptions& options) {
+    return Assembler(files, options).run(std::move(raw));
 }
 
 }  // namespace circledet

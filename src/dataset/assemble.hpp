@@ -1,16 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 #include "circledet/dataset.hpp"
-#include "dataset/formats/raw_set.hpp"
-#include "dataset/photo_finder.hpp"
+#include "dataset/formats/formats.hpp"
 
 namespace circledet {
 
 /// Finds each photo, brings its shapes into the frame that a viewer shows, and makes circles and classes
-/// of them. Folder and file names below `root` give the splits that the format does not.
-Dataset assemble(RawSet raw, const std::filesystem::path& root, const PhotoFinder& finder,
-                 const ReadOptions& options);
+/// of them. Folder and file names below the set's root give the splits that the format does not.
+Dataset assemble(RawSet raw, const SetFiles& files, const ReadOptions& options);
 
 }  // namespace circledet

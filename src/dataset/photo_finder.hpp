@@ -1,48 +1,26 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
+#include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "dataset/formats/raw_set.hpp"
+#include "dataset/path_index.hpp"
 
 namespace circledet {
 
-/// Picks among files of one name by the folders that they are in.
-class PathIndex {
-public:
-    explicit PathIndex(const std::vector<std::filesystem::path>& files);
-
-    /// The indices of the files that have the stem of `name`, in any letter case, and end in the most of its
-    /// folders. Of those, the ones with its extension, if any.
-    [[nodiscard]] std::vector<std::size_t> find(const std::filesystem::path& name) const;
-
-private:
-    /// Each file is filed under its stem, then under its folder and stem, and so on.
-    std::unordered_map<std::string, std::vector<std::size_t>> by_ending_;
-    std::vector<std::filesystem::path> names_;
+/// Where a label file's photo is.
+struct Place {
+    std::filesystem::path file;  ///< Empty if it was not found.
+    std::string cause;           ///< Why it was not.
+    /// Another entry that has the better claim to this very photo, if there is one.
+    std::optional<std::size_t> outranked_by;
 };
 
-/// Finds the photo that a label file means. Paths in label files are often stale or from another machine.
-class PhotoFinder {
-public:
-    /// `photos` are all that were seen in the set, or in the folder that the user named.
-    explicit PhotoFinder(std::vector<std::filesystem::path> photos);
-
-    /// One path if the photo is found, none if it is missing, and several if they fit equally well.
-    [[nodiscard]] std::vector<std::filesystem::path> find(const RawPhoto& photo) const;
-
-    [[nodiscard]] const std::vector<std::filesystem::path>& photos() const { return photos_; }
-
-private:
-    [[nodiscard]] std::vector<std::filesystem::path> search(const std::filesystem::path& name,
-                                                            const RawPhoto& photo) const;
-
-    std::vector<std::filesystem::path> photos_;
-    PathIndex index_;
-    std::set<std::string> split_folders_;
-};
+/// Finds the photo of each entry. Paths in label files are often stale or from another machine, so a namesake
+/// among `photos` may stand in for one, unless something says that it is another photo.
+std::vector<Place> find_photos(const std::vector<RawPhoto>& entries,
+                               const std::vector<std::filesystem::path>& photos);
 
 }  // namespace circledet

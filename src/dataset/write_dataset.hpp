@@ -20,7 +20,8 @@ void require_empty_folder(const std::filesystem::path& folder);
 /// of a name is used, so no path in a label file can lead out of the folder.
 class UniqueStems {
 public:
-    std::string take(const std::filesystem::path& name);
+    /// Stems need only differ within one `folder`.
+    std::string take(const std::filesystem::path& name, const std::filesystem::path& folder = {});
 
 private:
     std::map<std::string, int> taken_;
@@ -32,8 +33,9 @@ public:
     /// Throws Error for an unknown format, or a folder that is not empty.
     SetWriter(const std::string& format, std::filesystem::path folder, std::vector<std::string> classes);
 
-    /// Adds a photo under the last part of its name, and returns where the caller must put its image.
-    std::filesystem::path add(Photo photo);
+    /// Adds a photo under the last part of its name, in `subfolder` of its split's place, and returns where
+    /// the caller must put its image.
+    std::filesystem::path add(Photo photo, const std::filesystem::path& subfolder = {});
 
     /// Writes the labels, and returns remarks on what the format cannot hold.
     std::vector<std::string> finish() const;
@@ -44,6 +46,7 @@ private:
     Dataset dataset_;
     UniqueStems stems_;
     std::size_t renamed_ = 0;
+    std::size_t dropped_crowds_ = 0;
 };
 
 }  // namespace circledet

@@ -1,72 +1,40 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "io/image.hpp"
-#include "support.hpp"
+#include "label_files.hpp"
 
 namespace circledet {
 namespace {
 
-/// A set with one photo of 100 x 80 pixels.
-class Reader : public InScratch {
-protected:
-    static void add_photo(const fs::path& file = "set/images/a.jpg") {
-        write_image(file, draw_discs({100, 80}, {}));
-    }
-
-    static Dataset read(const std::string& name, const std::string& text, const ReadOptions& options = {}) {
-        add_photo();
-        write_file("set/" + name, text);
-        Dataset set = read_dataset("set", options);
-        fs::remove("set/" + name);
-        return set;
-    }
-
-    static Circle only_circle(const Dataset& set) {
-        EXPECT_THAT(set.photos, SizeIs(1));
-        EXPECT_TRUE(set.photos.at(0).readable);
-        EXPECT_THAT(set.photos.at(0).labels, SizeIs(1));
-        return set.photos.at(0).labels.at(0).circle;
-    }
-
-    static std::string voc(const std::string& image, int width, int height, const std::string& corners) {
-        return fmt::format(
-            "<annotation><filename>{}</filename><size><width>{}</width><height>{}</height></size>\n"
-            "<object><name>fruit</name><bndbox>{}</bndbox></object></annotation>\n",
-            image, width, height, corners);
-    }
-
-    static std::string coco(const std::string& annotations,
-                            const std::string& categories = R"({"id": 1, "name": "fruit"})") {
-        return fmt::format(
-            R"({{"images": [{{"id": 1, "file_name": "a.jpg"}}], "categories": [{}], "annotations": [{}]}})",
-            categories, annotations);
-    }
-
-    /// The circle (40, 40, 20) in each format, with a path from Windows.
-    static std::map<std::string, std::string> samples() {
-        return {
-            {"labels/a.xml", voc(R"(..\images\a.jpg)", 100, 80,
-                                 "<ymax>60</ymax><xmin>20</xmin>\n<xmax>60.0</xmax><ymin>20</ymin>")},
-            {"labels/a.txt", "0 0.4 0.5 0.4 0.5\n"},
-            {"labels/a.json",
-             R"({"shapes": [{"label": "fruit", "shape_type": "circle", "points": [[40, 40], [52, 56]]}], "imagePath": "..\\images\\a.jpg"})"},
-            {"labels/coco.json",
-             R"({"images": [{"id": 1, "file_name": "..\\images\\a.jpg"}], "categories": [{"id": 3, "name": "fruit"}],
+/// The circle (40, 40, 20) in each format, with a path from Windows.
+std::map<std::string, std::string> samples() {
+    return {
+        {"labels/a.xml",
+         R"(<annotation><filename>..\images\a.jpg</filename><size><width>100</width><height>80</height></size>
+                <object><name>fruit</name><bndbox><ymax>60</ymax><xmin>20</xmin>
+                <xmax>60.0</xmax><ymin>20</ymin></bndbox></object></annotation>)"},
+        {"labels/a.txt", "0 0.4 0.5 0.4 0.5\n"},
+        {"labels/a.json",
+         R"({"shapes": [{"label": "fruit", "shape_type": "circle", "points": [[40, 40], [52, 56]]}], "imagePath": "..\\images\\a.jpg"})"},
+        {"labels/coco.json",
+         R"({"images": [{"id": 1, "file_name": "..\\images\\a.jpg"}], "categories": [{"id": 3, "name": "fruit"}],
                     "annotations": [{"image_id": 1, "category_id": 3, "segmentation": [[20, 40, 40, 20, 60, 40, 40, 60]]}]})"},
-            {"labels/cvat.xml",
-             R"(<annotations><image name="..\images\a.jpg"><ellipse label="fruit" cx="40" cy="40" rx="25" ry="15" rotation="30"/></image></annotations>)"},
-            {"labels/via.json",
-             R"({"k": {"filename": "..\\images\\a.jpg", "regions": [{"shape_attributes": {"name": "circle", "cx": 40, "cy": 40, "r": 20}}]}})"},
-            {"labels/via.csv",
-             "filename,region_shape_attributes\n..\\images\\a.jpg,\"{\"\"name\"\":\"\"rect\"\",\"\"x\"\":20,"
-             "\"\"y\"\":20,\"\"width\"\":40,\"\"height\"\":40}\"\n"},
-            {"labels/found.jsonl",
-             R"({"image": "..\\images\\a.jpg", "detections": [{"x": 40, "y": 40, "radius": 20, "score": 0.5}]})"
-             "\n"},
-            {"labels/table.csv", "image,x,y,radius\n..\\images\\a.jpg,40,40,20\n"}};
-    }
-};
+        {"labels/cvat.xml",
+         R"(<annotations><image name="..\images\a.jpg"><ellipse label="fruit" cx="40" cy="40" rx="25" ry="15" rotation="30"/></image></annotations>)"},
+        {"labels/via.json",
+         R"({"k": {"filename": "..\\images\\a.jpg", "regions": [{"shape_attributes": {"name": "circle", "cx": 40, "cy": 40, "r": 20}}]}})"},
+        {"labels/via.csv",
+         "filename,region_shape_attributes\n..\\images\\a.jpg,\"{\"\"name\"\":\"\"rect\"\",\"\"x\"\":20,"
+         "\"\"y\"\":20,\"\"width\"\":40,\"\"height\"\":40}\"\n"},
+        {"labels/found.jsonl",
+         R"({"image": "..\\images\\a.jpg", "detections": [{"x": 40, "y": 40, "radius": 20, "score": 0.5}]})"
+         "\n"},
+        {"labels/a.csv", "#item,c-x,c-y,radius,label\n0,40,40,20,1\n"},
+        {"labels/studio.json",
+         R"([{"data": {"image": "/data/upload/3/0f1e2d3c-a.jpg"}, "annotations": [{"result": [{"id": "k", "original_width": 100,
+                    "original_height": 80, "value": {"x": 40, "y": 50, "radiusX": 20, "radiusY": 25, "rotation": 30, "ellipselabels": ["fruit"]}}]}]}])"},
+        {"labels/table.csv", "image,x,y,radius\n..\\images\\a.jpg,40,40,20\n"}};
+}
 
 TEST_F(Reader, EveryFormatReadsWindowsPathsLineEndsAndByteOrderMarks) {
     for (const auto& [name, text] : samples()) {
@@ -80,14 +48,22 @@ TEST_F(Reader, EveryFormatReadsWindowsPathsLineEndsAndByteOrderMarks) {
 }
 
 TEST_F(Reader, SurvivesMutatedFiles) {
-    const char* wanted = std::getenv("CIRCLEDET_FUZZ_ROUNDS");
-    const int rounds = wanted != nullptr ? std::stoi(wanted) : 40;
+    const int rounds = fuzz_rounds();
     const std::vector<std::string> splices{"1e308", "-1",   "nan", "null", "[]",          "{}",
                                            "\"\"",  "[[]]", "\"",  "0",    "99999999999", "..",
                                            "/",     "<a/>", "\n",  "true"};
     auto seeds = samples();
     seeds["data.yaml"] = "path: .\ntrain: images\nval: [images]\nnames:\n  0: fruit\n";
     seeds["obj.data"] = "classes = 1\ntrain = data/images\nnames = obj.data\n";
+    seeds["images/a.txt"] = "0 0.4 0.2 0.6 0.5 0.4 0.8 0.2 0.5 0.9 3\n0,0.4,0.5,0.4,0.5,0.3,0.3,2\n";
+    seeds["min.json"] =
+        R"([{"photo": "s3://b/a.jpg?k=%41", "tag": [{"x": 9, "y": 9, "width": 9, "height": 9, "rotation": 9,
+        "original_width": 100, "original_height": 80}, {"points": [[1, 2], [30, 4], [5, 60]], "polygonlabels": ["a"]}]}])";
+    seeds["images/a.json"] =
+        R"({"imageData": "/9j/4AAQ", "imageWidth": 100, "shapes": [{"shape_type": "rotation", "group_id": 1,
+        "points": [[40, 10], [60, 30], [40, 50], [20, 30]]}, {"group_id": 1, "points": [[1, 2], [30, 4], [5, 60]]}]})";
+    seeds["corners.json"] =
+        coco(R"({"image_id": 1.0, "category_id": 1, "bbox": [20, 20, 60, 60], "area": 1600})");
     seeds["rle.json"] = coco(
         R"({"image_id": 1, "category_id": 1, "segmentation": {"size": [80, 100], "counts": "Tb1:V200"}})");
     int sound = 0;
@@ -236,6 +212,56 @@ TEST_F(Reader, ASpreadsheetsCsvReadsLikeTheCleanOne) {
     }
 }
 
+TEST_F(Reader, ATablesSizeIsItsSurestColumnInPixels) {
+    for (const char* text :
+         {"image,x,y,diameter,R,G,B\na.jpg,40,40,40,190,30,20\n",
+          "image,x,y,Radius (mm),Radius (px)\na.jpg,40,40,31,20\n",
+          "picture,x,y,cx,cy,radius_px\na.jpg,20,20,40,40,20\n", "image;x;y;r\na.jpg;40,000;40,000;20,000\n"})
+        EXPECT_EQ(only_circle(read("t.csv", text)), (Circle{40, 40, 20})) << text;
+    EXPECT_EQ(only_circle(read("t.csv", "image,x,y,r\na.jpg,12.345,40,20\n")), (Circle{12.345, 40, 20}));
+}
+
+TEST_F(Reader, CocoIdsMayBeFloatsAndItsOtherFilesAreNotRead) {
+    write_file("set/captions.json", coco(R"({"image_id": 1, "caption": "a plant"})"));
+    write_file("set/image_info.json", R"({"images": [{"id": 1, "file_name": "a.jpg"}]})");
+    const Dataset set =
+        read("instances.json", coco(R"({"image_id": 1.0, "category_id": "1", "bbox": [20, 20, 40, 40]})",
+                                    R"({"id": 1.0, "name": "fruit"})"));
+    EXPECT_EQ(only_circle(set), (Circle{40, 40, 20}));
+    EXPECT_THAT(kinds_of(set.problems), ElementsAre("unread_file", "unread_file"));
+    EXPECT_EQ(set.class_numbers.at(1), "fruit");
+}
+
+TEST_F(Reader, AFormatIsToldByItsStructureHoweverLateThatShows) {
+    write_file("set/notes.json", R"({"categories": [{"id": 0, "name": "images"}], "info": {"shapes": 1}})");
+    EXPECT_EQ(read("labels/a.txt", std::string("0") + row).format, "yolo");
+    const std::string text = coco(R"({"image_id": 1, "category_id": 1, "bbox": [20, 20, 40, 40]})");
+    EXPECT_EQ(
+        only_circle(read("c.json", R"({"info": ")" + std::string(70'000, 'x') + "\", " + text.substr(1))),
+        (Circle{40, 40, 20}));
+}
+
+TEST_F(Reader, ViasClassIsTheAttributeThatWasFilledIn) {
+    const auto with = [](const std::string& attributes) {
+        return read("via.json", R"({"k": {"filename": "a.jpg", "regions": [{"shape_attributes":
+            {"name": "circle", "cx": 40, "cy": 40, "r": 20}, "region_attributes": )" +
+                                    attributes + "}]}}");
+    };
+    EXPECT_THAT(with(R"({"name": "not_defined", "type": "ripe"})").classes, ElementsAre("ripe"));
+    EXPECT_THAT(with(R"({"name": "", "type": "unknown", "stage": "green"})").classes, ElementsAre("green"));
+    EXPECT_THAT(kinds_of(with(R"({"cultivar": "plum", "stage": "green"})").problems),
+                ElementsAre("no_class"));
+}
+
+TEST_F(Reader, SpellingsOfOneClassMergeUnderTheCommonest) {
+    const Dataset set = read("t.csv",
+                             "image,x,y,radius,class\na.jpg,9,9,5,Gr\u00fcn\na.jpg,29,9,5,gr\u00fcn\n"
+                             "a.jpg,49,9,5,gru\u0308n\na.jpg,69,9,5,gr\u00fcn\na.jpg,89,9,5,grun\n");
+    EXPECT_THAT(set.classes, ElementsAre("gr\u00fcn", "grun"));
+    EXPECT_THAT(kinds_of(set.problems), ElementsAre("merged_class", "merged_class"));
+    EXPECT_THAT(merge({set, read("t.csv", "image,x,y,radius,class\na.jpg,9,9,5,GRUN\n")}).classes, SizeIs(2));
+}
+
 TEST_F(Reader, ARowOfTotalsAndAForgottenClassAreReported) {
     const Dataset set =
         read("t.csv", "image,x,y,radius,class\na.jpg,20,20,9,ripe\na.jpg,60,20,9,\nTotal,80,40,18,\n");
@@ -254,6 +280,15 @@ TEST_F(Reader, RefusesWithTheCause) {
         {"a.xml", "<annotation>\n<object>", "a.xml: not valid XML"},
         {"v.xml", "<annotations><track/></annotations>", "CVAT for images"},
         {"export.zip", "PK", "unpack"},
+        {"t.csv", "image,x,y,radius\na.jpg,\"1,040\",40,20\n", "thousands"},
+        {"t.csv", "image;x;y;radius\na.jpg;1.040;40;20\n", "thousands"},
+        {"t.csv", "image,x,y,diameter (mm)\na.jpg,40,40,62\n", "must be in pixels"},
+        {"t.csv", "image,x,y,r,g,b\na.jpg,40,40,200,30,20\n", "is a colour"},
+        {"t.csv", "image,x,y,radius,X\na.jpg,40,40,20,7\n", "two columns are called x"},
+        {"t.csv", "image,x,y,radius,split\na.jpg,40,40,20,holdout\n", "\"holdout\" is none of"},
+        {"t.csv", "image,x,y,radius,split\na.jpg,40,40,20,train\na.jpg,9,9,5,test\n",
+         "line 3: a.jpg is in test"},
+        {"c.json", coco("", R"({"id": 1, "name": "a"}, {"id": 1.0, "name": "b"})"), "two categories"},
         {"notes.txt", "nothing", "no labels were found"}};
     for (const auto& [name, text, cause] : cases) {
         EXPECT_THAT(error_of([&] { read(name, text); }), HasSubstr(cause));

@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
 #include "dataset/write_dataset.hpp"
-#include "io/image.hpp"
-#include "support.hpp"
+#include "label_files.hpp"
 
 namespace circledet {
 namespace {
@@ -78,6 +78,100 @@ TEST_F(Writer, ASetWithoutSplitsStaysWithout) {
     Dataset set = awkward_set(false);
     for (Photo& photo : set.photos) photo.split.clear();
     for (const std::string& format : writable_formats()) expect_round_trip(set, format, false);
+}
+
+TEST_F(Writer, EveryMixOfSplitsReadsBack) {
+    const std::array<std::string, 4> names{"", "train", "val", "test"};
+    for (unsigned mix = 1; mix < 16; ++mix) {
+        Dataset set = awkward_set(false);
+        set.photos.resize(4);
+        for (unsigned i = 0; i < 4; ++i) set.photos[i].split = (mix >> i & 1U) != 0 ? names.at(i) : "none";
+        std::erase_if(set.photos, [](const Photo& photo) { return photo.split == "none"; });
+        SCOPED_TRACE(mix);
+        for (const std::string& format : writable_formats()) {
+            expect_round_trip(set, format, false);
+            fs::remove_all(format);
+        }
+    }
+}
+
+TEST_F(Writer, NoYoloSplitFallsBackOnAnother) {
+    Dataset set = awkward_set(false);
+    for (Photo& photo : set.photos) photo.split = photo.split == "test" ? "test" : "";
+    EXPECT_THAT(write_dataset(set, "yolo", "a"), ::testing::Contains(HasSubstr("no val split")));
+    EXPECT_THAT(read_file("a/data.yaml"),
+                ::testing::StartsWith("train: images/all\nval: ~\ntest: images/test\n"));
+    set.photos[0].split = "train";
+    write_dataset(set, "yolo", "b");
+    EXPECT_THAT(read_file("b/data.yaml"), ::testing::StartsWith("train: [images/train, images/all]\n"));
+}
+
+TEST_F(Writer, FoldersThatTellPhotosApartSurviveAndThoseOfTheOldLayoutDoNot) {
+    Dataset set{.classes = {"top", "one", "two"}};
+    for (const char* name :
+         {"in/train/images/a.png", "in/train/images/plant1/a.png", "in/test/plant2/a.png"}) {
+        write_image(name, draw_discs({64, 64}, {}));
+        const int index = static_cast<int>(set.photos.size());
+        set.photos.push_back({.file = name,
+                              .readable = true,
+                              .width = 64,
+                              .height = 64,
+                              .split = "val",
+                              .labels = {disc(30, 30, 9, index)}});
+    }
+    for (const auto& [format, folder] : std::map<std::string, std::string>{{"coco", "val"},
+                                                                           {"labelme", "val"},
+                                                                           {"voc", "JPEGImages"},
+                                                                           {"cvat", "images"},
+                                                                           {"yolo", "images/val"},
+                                                                           {"csv", "images/val"}}) {
+        write_dataset(set, format, format);
+        const std::string top = fs::path(format) / folder;
+        EXPECT_THAT(contents(read_dataset(format)),
+                    ElementsAre(top + "/a.png val top", top + "/plant1/a.png val one",
+                                top + "/plant2/a.png val two"));
+    }
+}
+
+TEST_F(Writer, ANameThatIsNotUtf8IsReplacedAndReadsBack) {
+    write_file("in/m\xE4rz/gr\xFCn.png", encode_image(draw_discs({64, 64}, {}), ".png"));
+    write_image("in/a.png", draw_discs({64, 64}, {}));
+    Dataset set{.classes = {"fruit"}};
+    for (const char* name : {"in/a.png", "in/m\xE4rz/gr\xFCn.png"})
+        set.photos.push_back(
+            {.file = name, .readable = true, .width = 64, .height = 64, .labels = {disc(30, 30, 9)}});
+    for (const std::string& format : writable_formats()) {
+        EXPECT_THAT(write_dataset(set, format, format), ::testing::Contains(HasSubstr("new name")));
+        EXPECT_THAT(contents(read_dataset(format)),
+                    ElementsAre(HasSubstr("a.png"), HasSubstr("m_rz/gr_n.png fruit")));
+    }
+}
+
+TEST_F(Writer, ARegionToIgnoreNeverBecomesAFruit) {
+    Dataset set = awkward_set(false);
+    set.photos.resize(1);
+    const Label crowd{.circle = {60, 40, 30}, .box = {20, 20, 100, 60}, .crowd = true};
+    set.photos[0].labels = {disc(150, 60, 20), crowd, crowd};
+    set.photos[0].labels[2].any_class = true;
+    for (const std::string& format : writable_formats()) {
+        const std::vector<std::string> remarks = write_dataset(set, format, format);
+        const std::vector<Label> back = read_dataset(format).photos.at(0).labels;
+        if (format == "yolo" || format == "csv") {
+            EXPECT_THAT(back, SizeIs(1));
+            EXPECT_THAT(remarks, ::testing::Contains(HasSubstr("2 regions to ignore")));
+            continue;
+        }
+        ASSERT_THAT(back, SizeIs(3)) << format;
+        EXPECT_TRUE(back[1].crowd && !back[1].any_class && back[2].crowd && back[2].any_class) << format;
+        EXPECT_EQ(back[2].box, crowd.box) << format;
+    }
+}
+
+TEST_F(Writer, VocHasWhatTensorFlowsReaderLooksUp) {
+    write_dataset(awkward_set(false), "voc", "VOC2012/");
+    EXPECT_THAT(read_file("VOC2012/Annotations/0.xml"),
+                AllOf(HasSubstr("<folder>VOC2012</folder>"), HasSubstr("<pose>Unspecified</pose>"),
+                      HasSubstr("<truncated>0</truncated>"), HasSubstr("<difficult>0</difficult>")));
 }
 
 TEST_F(Writer, WritesNothingOutsideItsFolderAndKeepsPhotosOfOneNameApart) {

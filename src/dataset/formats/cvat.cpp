@@ -10,9 +10,9 @@
 namespace circledet {
 namespace {
 
-bool recognises(const fs::path& file, std::string_view head) {
-    return extension_of(file) == ".xml" &&
-           (mentions(head, "<annotations>") || mentions(head, "<annotations "));
+bool recognises(const Glimpse& file) {
+    return file.extension == ".xml" &&
+           (mentions(file.head, "<annotations>") || mentions(file.head, "<annotations "));
 }
 
 RawShape read_geometry(const pugi::xml_node& node) {
@@ -64,9 +64,11 @@ RawPhoto read_image(const pugi::xml_node& image, const fs::path& file, RawSet& s
             RawShape shape = read_geometry(node);
             shape.name = node.attribute("label").value();
             shape.attributes = read_attributes(node);
+            if (node.attribute("group_id").as_int() != 0) shape.group = node.attribute("group_id").value();
             return shape;
         });
     }
+    join_groups(photo.shapes);
     return photo;
 }
 
@@ -88,21 +90,26 @@ RawSet read(const SetFiles& files) {
     return set;
 }
 
-void write_ellipse(pugi::xml_node ellipse, const Label& label, Attributes attributes,
-                   std::set<std::string>& declared) {
+void write_shape(pugi::xml_node image, const Label& label, const std::string& class_name,
+                 Attributes attributes, std::set<std::string>& declared) {
+    pugi::xml_node shape = image.append_child(label.crowd ? "box" : "ellipse");
+    shape.append_attribute("label") = class_name.c_str();
     const auto occluded = attributes.extract("occluded");
-    ellipse.append_attribute("occluded") = occluded && is_true(occluded.mapped()) ? 1 : 0;
-    ellipse.append_attribute("cx") = coordinate(label.circle.x).c_str();
-    ellipse.append_attribute("cy") = coordinate(label.circle.y).c_str();
-    for (const char* name : {"rx", "ry"})
-        ellipse.append_attribute(name) = coordinate(label.circle.radius).c_str();
+    shape.append_attribute("occluded") = occluded && is_true(occluded.mapped()) ? 1 : 0;
+    const auto& [x, y, radius] = label.circle;
+    const auto& [x0, y0, x1, y1] = label.box;
+    using Values = std::array<std::pair<const char*, double>, 4>;
+    for (const auto& [name, value] : label.crowd
+                                         ? Values{{{"xtl", x0}, {"ytl", y0}, {"xbr", x1}, {"ybr", y1}}}
+                                         : Values{{{"cx", x}, {"cy", y}, {"rx", radius}, {"ry", radius}}})
+        shape.append_attribute(name) = coordinate(value).c_str();
     for (const auto& [name, value] : attributes) {
-        append_text(ellipse, "attribute", value).append_attribute("name") = name.c_str();
+        append_text(shape, "attribute", value).append_attribute("name") = name.c_str();
         declared.insert(name);
     }
 }
 
-void write(const Dataset& dataset, const fs::path& folder) {
+std::vector<std::string> write(const Dataset& dataset, const fs::path& folder) {
     pugi::xml_document document;
     pugi::xml_node root = document.append_child("annotations");
     append_text(root, "version", "1.1");
@@ -112,14 +119,13 @@ void write(const Dataset& dataset, const fs::path& folder) {
     for (const Photo& photo : dataset.photos) {
         pugi::xml_node image = root.append_child("image");
         image.append_attribute("id") = id++;
-        image.append_attribute("name") = photo.file.filename().c_str();
+        image.append_attribute("name") = photo.file.generic_string().c_str();
         if (!photo.split.empty()) image.append_attribute("subset") = photo.split.c_str();
         image.append_attribute("width") = photo.width;
         image.append_attribute("height") = photo.height;
         for (const Label& label : photo.labels) {
-            pugi::xml_node ellipse = image.append_child("ellipse");
-            ellipse.append_attribute("label") = dataset.classes[label.class_id].c_str();
-            write_ellipse(ellipse, label, attributes_to_write(label, photo), attribute_names[label.class_id]);
+            write_shape(image, label, dataset.classes[label.class_id], attributes_to_write(label, photo),
+                        attribute_names[label.class_id]);
         }
     }
     for (std::size_t i = 0; i < dataset.classes.size(); ++i) {
@@ -133,6 +139,9 @@ void write(const Dataset& dataset, const fs::path& folder) {
         }
     }
     write_xml(document, folder / "annotations.xml");
+    return {
+        "in CVAT, make a task of the photos and the classes, and upload annotations.xml to it: importing "
+        "into a project drops ellipses"};
 }
 
 }  // namespace

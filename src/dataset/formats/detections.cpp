@@ -77,7 +77,7 @@ DetectionFile read_coco_results(const std::string& text) {
         about(fmt::format("result {}", ++count), [&] {
             const Json& id = member(item, "image_id");
             RawDetections photo{.image = as_text(member(item, "file_name")),
-                                .image_id = id.is_number() ? id.dump() : ""};
+                                .image_id = id.is_number() ? as_id(id) : ""};
             if (photo.image.empty() && !id.is_number()) photo.image = as_text(id);
             if (photo.image.empty() && photo.image_id.empty()) throw Error("\"image_id\" is missing");
             const auto [place, fresh] =
@@ -92,10 +92,8 @@ DetectionFile read_coco_results(const std::string& text) {
     return file;
 }
 
-bool recognises(const fs::path& file, std::string_view head) {
-    const std::string extension = extension_of(file);
-    return (extension == ".jsonl" || extension == ".json" || extension == ".txt") &&
-           mentions(head, "\"detections\"") && mentions(head, "\"image\"");
+bool recognises(const Glimpse& file) {
+    return file.keys.contains("/detections") && file.keys.contains("/image");
 }
 
 RawSet read_as_labels(const SetFiles& files) {
@@ -124,6 +122,7 @@ DetectionFile read_detections(const fs::path& file) {
     });
 }
 
-constinit const Format jsonl_format{.name = "jsonl", .recognises = recognises, .read = read_as_labels};
+constinit const Format jsonl_format{
+    .name = "jsonl", .recognises = recognises, .read = read_as_labels, .holds_results = recognises};
 
 }  // namespace circledet

@@ -1,5 +1,7 @@
 #include "dataset/formats/json_attributes.hpp"
 
+#include "base/text.hpp"
+
 namespace circledet {
 
 std::vector<double> as_numbers(const Json& list) {
@@ -27,6 +29,21 @@ Attributes as_attributes(const Json& object) {
         }
     }
     return attributes;
+}
+
+Attributes attributes_of(const Json& shape) {
+    Attributes attributes = as_attributes(member(shape, "flags"));
+    attributes.merge(as_attributes(member(shape, "attributes")));
+    for (const char* mark : {"difficult", "ignore"}) {
+        if (is_true(as_text(member(shape, mark)))) attributes[mark] = "1";
+    }
+    return attributes;
+}
+
+std::string as_id(const Json& value) {
+    std::string text = as_text(value);
+    if (text.ends_with(".0")) text.resize(text.size() - 2);
+    return text;
 }
 
 cv::Size2d stated_size(const Json& object, const char* width, const char* height) {

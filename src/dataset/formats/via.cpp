@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/csv.hpp"
 #include "base/files.hpp"
@@ -14,10 +15,11 @@
 namespace circledet {
 namespace {
 
-bool recognises(const fs::path& file, std::string_view head) {
-    if (extension_of(file) == ".csv") return mentions(head, "region_shape_attributes");
-    return extension_of(file) == ".json" &&
-           (mentions(head, "\"_via_") || (mentions(head, "\"regions\"") && mentions(head, "\"filename\"")));
+bool recognises(const Glimpse& file) {
+    if (file.extension == ".csv") return mentions(file.head, "region_shape_attributes");
+    return file.extension == ".json" &&
+           (file.keys.contains("/_via_settings") || file.keys.contains("/_via_img_metadata") ||
+            (file.has_key_named("regions") && file.has_key_named("filename")));
 }
 
 RawShape read_geometry(const Json& json) {
@@ -78,24 +80,38 @@ void read_csv_export(const fs::path& file, RawSet& set) {
     }
 }
 
-/// VIA has no classes, only attributes that the user names. The class is the one with a usual name for it, or
-/// else the only one that holds words and has no other meaning here.
-std::string class_key(const RawSet& set) {
+/// Whether an attribute was filled in. VIA's sample projects start `name` and `type` with these words.
+bool is_filled(const std::string& value) {
+    return !trimmed(value).empty() && value != "not_defined" && value != "unknown";
+}
+
+/// VIA has no classes, only attributes that the user names. The class is the first with a usual name for it
+/// that was ever filled in, or else the only one that holds words and has no other meaning here.
+std::string class_key(RawSet& set, const fs::path& file) {
     std::map<std::string, std::string> keys;
     std::set<std::string> worded;
     for (const RawPhoto& photo : set.photos) {
         for (const RawShape& shape : photo.shapes) {
             for (const auto& [key, value] : shape.attributes) {
+                if (!is_filled(value)) continue;
                 keys[lower_case(key)] = key;
-                if (!value.empty() && !to_number(value)) worded.insert(lower_case(key));
+                if (!to_number(value)) worded.insert(lower_case(key));
             }
         }
     }
     for (const char* usual : {"class", "label", "category", "name", "type"}) {
         if (keys.contains(usual)) return keys[usual];
     }
-    for (const char* other : {"occluded", "occlusion", "difficult", "truncated", "lighting"})
+    for (const char* other : {"occluded", "occlusion", "difficult", "ignore", "iscrowd", "truncated",
+                              "lighting", "image_quality"})
         worded.erase(other);
+    if (worded.size() > 1) {
+        set.problems.push_back(
+            {"no_class", file,
+             fmt::format("any of the attributes {} could be the class; ReadOptions::class_from "
+                         "names one",
+                         fmt::join(worded, ", "))});
+    }
     return worded.size() == 1 ? keys[*worded.begin()] : "";
 }
 
@@ -103,10 +119,11 @@ RawSet read(const SetFiles& files) {
     RawSet set;
     for (const fs::path& file : files.labels)
         (extension_of(file) == ".csv" ? read_csv_export : read_json_export)(file, set);
-    const std::string key = class_key(set);
+    const std::string key = class_key(set, files.labels[0]);
     for (RawPhoto& photo : set.photos) {
         for (RawShape& shape : photo.shapes) {
-            if (shape.attributes.contains(key)) shape.name = shape.attributes[key];
+            const auto name = shape.attributes.find(key);
+            if (name != shape.attributes.end() && name->second != "not_defined") shape.name = name->second;
         }
     }
     return set;

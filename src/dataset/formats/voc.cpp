@@ -5,21 +5,31 @@
 
 #include "dataset/formats/formats.hpp"
 #include "dataset/formats/xml.hpp"
-#include "io/image.hpp"
+#include "dataset/split_lists.hpp"
 
 namespace circledet {
 namespace {
 
-bool recognises(const fs::path& file, std::string_view head) {
-    return extension_of(file) == ".xml" && (mentions(head, "<annotation>") || mentions(head, "<annotation "));
+bool recognises(const Glimpse& file) {
+    return file.extension == ".xml" &&
+           (mentions(file.head, "<annotation>") || mentions(file.head, "<annotation "));
+}
+
+RawShape read_geometry(const pugi::xml_node& object) {
+    const pugi::xml_node turned = object.child("robndbox");  // From roLabelImg.
+    const pugi::xml_node box = turned.empty() ? object.child("bndbox") : turned;
+    const auto value = [&](const char* name) { return number(box.child_value(name), name); };
+    if (!turned.empty())
+        return ellipse_shape({value("cx"), value("cy")}, {value("w") / 2, value("h") / 2}, value("angle"));
+    RawShape shape = outline_shape(std::array{value("xmin"), value("ymin"), value("xmax"), value("ymax")});
+    if (value("xmax") < value("xmin") || value("ymax") < value("ymin"))
+        shape.doubt =
+            "xmax or ymax is below its minimum; they are read as corners, not as a width and a height";
+    return shape;
 }
 
 RawShape read_object(const pugi::xml_node& object) {
-    const auto corner = [&](const char* name) {
-        return number(object.child("bndbox").child_value(name), name);
-    };
-    RawShape shape =
-        outline_shape(std::array{corner("xmin"), corner("ymin"), corner("xmax"), corner("ymax")});
+    RawShape shape = read_geometry(object);
     shape.name = object.child_value("name");
     for (const pugi::xml_node& child : object.children()) {
         const std::string key = child.name();
@@ -51,82 +61,28 @@ RawPhoto read_annotation(const fs::path& file, RawSet& set) {
     return photo;
 }
 
-/// The split of each name in the lists, by the folder that holds Annotations and ImageSets.
-using SplitLists = std::map<std::pair<fs::path, std::string>, std::string>;
-
-void read_list(const fs::path& file, const fs::path& base, const std::string& split, SplitLists& lists,
-               RawSet& set) {
-    for (const std::string& line : lines_of(read_text(file))) {
-        if (line.empty()) continue;
-        fs::path name = portable_path(line);
-        if (is_photo_name(name)) name.replace_extension();
-        const auto [entry, fresh] = lists.try_emplace({base, name.string()}, split.empty() ? "train" : split);
-        if (fresh || split.empty() || entry->second == split) continue;
-        set.problems.push_back(
-            {"leak", file,
-             fmt::format("{} is listed for {} too, and is kept only there", line, entry->second)});
-    }
-}
-
-SplitLists read_lists(const std::vector<fs::path>& files, RawSet& set) {
-    SplitLists lists;
-    // The first list to name a photo keeps it. The last is trainval.txt, whose name is no one split's.
-    for (const std::string split : {"test", "val", "train", ""}) {
-        for (const fs::path& file : files) {
-            if (extension_of(file) != ".txt") continue;
-            const fs::path folder = file.parent_path();
-            const fs::path sets = folder.filename() == "Main" ? folder.parent_path() : folder;
-            const std::string stem = lower_case(file.stem().string());
-            // Lists such as cat_train.txt are for classification.
-            const bool wanted =
-                split.empty() ? stem == "trainval" : split_named(stem) == split && !mentions(stem, "_");
-            if (wanted && sets.filename() == "ImageSets")
-                read_list(file, sets.parent_path(), split, lists, set);
-        }
-    }
-    return lists;
-}
-
-/// Takes the photo's entry out of the lists, and returns its split.
-std::string take_split(SplitLists& lists, const fs::path& labels) {
-    for (fs::path folder = labels.parent_path(); folder.has_filename(); folder = folder.parent_path()) {
-        const fs::path name = labels.lexically_relative(folder).replace_extension();
-        for (const fs::path& key : {name, name.filename()}) {
-            if (auto entry = lists.extract({folder.parent_path(), key.string()})) return entry.mapped();
-        }
-    }
-    return "";
-}
-
 RawSet read(const SetFiles& files) {
     RawSet set;
-    SplitLists lists = read_lists(files.all, set);
-    set.includes_unlabelled = lists.empty();
-    set.lists_training =
-        std::ranges::any_of(lists, [](const auto& entry) { return entry.second == "train"; });
+    set.includes_unlabelled = true;
     std::set<std::string> names;
     for (const fs::path& file : files.labels) {
         RawPhoto photo = read_annotation(file, set);
-        if (!set.includes_unlabelled) photo.split = take_split(lists, file);
         for (const RawShape& shape : photo.shapes) names.insert(shape.name);
         set.photos.push_back(std::move(photo));
     }
-    // A name that is listed but has no XML file is a photo of nothing.
-    for (const auto& [key, split] : lists) {
-        set.photos.push_back({.image = key.second,
-                              .labels = key.first / "Annotations" / (key.second + ".xml"),
-                              .named_after_image = true,
-                              .split = split});
-    }
     set.classes.assign(names.begin(), names.end());
+    apply_split_lists(files, set);
     return set;
 }
 
 void write_object(pugi::xml_node object, const Label& label, const Photo& photo) {
     Attributes attributes = attributes_to_write(label, photo);
+    // TensorFlow's reader needs the pose, as it does the folder.
+    const auto pose = attributes.extract("pose");
+    append_text(object, "pose", pose && !pose.mapped().empty() ? pose.mapped() : "Unspecified");
     for (const char* flag : {"truncated", "occluded", "difficult"}) {
         const auto entry = attributes.extract(flag);
-        // VOC has no crowds; a difficult object is ignored in the same way.
+        // VOC has no crowds; other tools ignore a difficult object in the same way.
         const bool set =
             (entry && is_true(entry.mapped())) || (label.crowd && flag == std::string("difficult"));
         append_text(object, flag, set ? "1" : "0");
@@ -146,12 +102,15 @@ void write_object(pugi::xml_node object, const Label& label, const Photo& photo)
     }
 }
 
-void write(const Dataset& dataset, const fs::path& folder) {
+std::vector<std::string> write(const Dataset& dataset, const fs::path& folder) {
+    const std::string own_name =
+        as_utf8(fs::weakly_canonical(fs::absolute(folder) / "JPEGImages").parent_path().filename(), '_');
     std::map<std::string, std::string> lists;
     for (const Photo& photo : dataset.photos) {
         pugi::xml_document document;
         pugi::xml_node root = document.append_child("annotation");
-        append_text(root, "filename", photo.file.filename().string());
+        append_text(root, "folder", own_name);
+        append_text(root, "filename", photo.file.generic_string());
         const pugi::xml_node size = root.append_child("size");
         append_text(size, "width", std::to_string(photo.width));
         append_text(size, "height", std::to_string(photo.height));
@@ -161,12 +120,14 @@ void write(const Dataset& dataset, const fs::path& folder) {
             append_text(object, "name", dataset.classes[label.class_id]);
             write_object(object, label, photo);
         }
-        const std::string stem = photo.file.stem().string();
+        const std::string stem = fs::path(photo.file).replace_extension().generic_string();
         write_xml(document, folder / "Annotations" / (stem + ".xml"));
-        if (!photo.split.empty()) lists[photo.split] += stem + "\n";
+        // CVAT has this name for the photos of no split.
+        lists[photo.split.empty() ? "default" : photo.split] += stem + "\n";
     }
     for (const auto& [split, names] : lists)
         write_file(folder / "ImageSets" / "Main" / (split + ".txt"), names);
+    return {};
 }
 
 }  // namespace

@@ -1,27 +1,33 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "dataset/formats/formats.hpp"
+#include "dataset/formats/yolo_names.hpp"
 
 namespace circledet {
 
-/// What Ultralytics' data.yaml, Darknet's obj.data or LabelImg's classes.txt says about a YOLO set.
+/// The folder of the photos that have no split, in the sets that we write.
+inline constexpr std::string_view unsplit_folder = "all";
+
+/// What Ultralytics' data.yaml or Darknet's obj.data says about a YOLO set.
 struct YoloLayout {
-    std::map<int, std::string> names;
+    std::filesystem::path file;  ///< Empty if the set has neither.
+    ClassNames names;
     bool keypoints = false;  ///< Rows go on with keypoints after the box.
-    /// Each photo that it lists, with its split. The split is empty if several name the photo's folder or
-    /// list.
+    /// Each photo that it lists, with its split, which may be empty. One that was not found has its stated
+    /// path.
     std::vector<std::pair<std::filesystem::path, std::string>> photos;
     std::vector<Problem> problems;
 };
 
-/// Paths in these files are mostly another machine's, so only their ends are trusted. Runs nothing in them.
-YoloLayout read_yolo_layout(const SetFiles& files);
+/// Whether the start of a YAML file, in lower case, is that of a data.yaml.
+bool describes_a_set(const std::string& head);
 
-std::string to_data_yaml(const Dataset& dataset);
+/// Paths are followed as they are stated. Where they lead nowhere, as another machine's do, their ends are
+/// looked for beside the file. Runs nothing in it.
+YoloLayout read_yolo_layout(const SetFiles& files);
 
 }  // namespace circledet
