@@ -16,7 +16,7 @@ public:
 
 private:
     std::filesystem::path folder_;
-    bool made_ = false;
+    bool made_;
     int descriptor_ = -1;
 };
 
