@@ -22,6 +22,7 @@ TEST_F(ConfigFile, IsRefusedWithTheKeyThatIsWrong) {
           {R"({"augment": 1})", "augment must be a JSON object"},
           {R"({"size": 8})", "size must be 0 or from 32 to 4096"},
           {R"({"network": {"head": "ring"}})", "network.head must be radius or box"},
+          {R"({"network": {"targets": "ring"}})", "\"ring\" is not one that this release knows"},
           {R"({"schedule": {"bf16": 1}})", "schedule.bf16 must be true or false"},
           {R"({"base": "c.json"})", "each other"},
           {R"({"base": "nanno"})", "tomatodet"}}) {

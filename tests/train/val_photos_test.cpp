@@ -9,7 +9,7 @@ TEST_F(TrainCommand, LeavesACopyOfATrainingPhotoOutOfValidation) {
         write_file("set/JPEGImages/" + name, read_file("set/JPEGImages/p000.png"));
     };
     copy_into("p004.png");
-    EXPECT_THAT(run("--epochs 1 --out a").err, AllOf(HasSubstr("a leak: 1 of 3"), HasSubstr("p004.png"),
+    EXPECT_THAT(run("--epochs 1 --out a").err, AllOf(HasSubstr("a leak in 1 of 3"), HasSubstr("p004.png"),
                                                      HasSubstr("4 photos to train on and 2 to"),
                                                      HasSubstr("2 photos of the test split left out")));
     copy_into("p005.png");

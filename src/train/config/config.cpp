@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "detect/installed_files.hpp"
+#include "heads/head.hpp"
 #include "train/config/keys.hpp"
 
 namespace circledet {
@@ -23,6 +24,7 @@ Config checked(Config config) {
     const auto require = [](bool holds, const char* rule) {
         if (!holds) throw Error(rule);
     };
+    make_head(config.network.encoding(), 1);  // Refuses an unknown kind.
     require(config.augment.crop % 32 == 0, "augment.crop must be a multiple of 32");
     require(config.schedule.minutes > 0 || config.schedule.epochs > 0,
             "schedule.minutes or schedule.epochs must be above 0");

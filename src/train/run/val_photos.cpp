@@ -108,7 +108,7 @@ void remove_leaks(TrainingSet& set, const Hashes& known, const Say& say) {
     if (val.learned.empty()) return;
     const bool enough = val.unseen.size() >= val.learned.size() && has_objects(val.unseen);
     say(fmt::format(
-        "a leak: {} of {}, such as {}, trained the starting model or are related to training photos{}",
+        "a leak in {} of {}, such as {}: this run or the starting model trains on the same scene{}",
         val.learned.size(), counted(set.val.size(), "val photo"), val.learned[0].file.string(),
         enough ? "; left out" : fmt::format(", {}", too_hopeful)));
     if (enough) set.val = std::move(val.unseen);
