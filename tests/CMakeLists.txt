@@ -32,6 +32,11 @@ foreach(folder base geometry model heads runtime detect harvest io dataset eval 
   circledet_tests(${folder})
 endforeach()
 
+find_program(FFMPEG_PROGRAM ffmpeg REQUIRED)
+target_compile_definitions(io_tests PRIVATE CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
+find_package(OpenCV REQUIRED COMPONENTS calib3d)
+target_link_libraries(harvest_tests PRIVATE opencv_calib3d)
+
 find_package(ONNX REQUIRED)
 target_link_libraries(export_tests PRIVATE ONNX::onnx)
 find_package(LibArchive REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "base/csv.hpp"
@@ -101,6 +102,72 @@ TEST(DepthImage, RefusesAnotherSizeAndAnImplausibleScale) {
     EXPECT_THAT(error_of([&] { DepthImage(view.depth, 10, camera, {480, 360}); }), HasSubstr("0.1 to 10 m"));
     EXPECT_THAT(error_of([&] { DepthImage(view.depth, 0.001, camera, {480, 360}); }),
                 HasSubstr("0.1 to 10 m"));
+}
+
+/// Draws the near side of a sphere by OpenCV's own projection through the lens.
+View project(const Intrinsics& lens, const cv::Vec3d& centre, double radius) {
+    std::vector<cv::Point3d> skin;
+    for (int i = 0; i < 120; ++i) {
+        for (int j = 0; j < 360; ++j) {
+            const double tilt = CV_PI * i / 120;
+            const double turn = CV_PI * j / 180;
+            const cv::Vec3d out(std::sin(tilt) * std::cos(turn), std::cos(tilt),
+                                std::sin(tilt) * std::sin(turn));
+            if (out.dot(centre + radius * out) < 0) skin.emplace_back(centre + radius * out);
+        }
+    }
+    const cv::Matx33d matrix(lens.fx, 0, lens.cx, 0, lens.fy, lens.cy, 0, 0, 1);
+    std::vector<cv::Point2d> pixels;
+    if (lens.lens == Lens::fisheye) {
+        cv::fisheye::projectPoints(skin, pixels, cv::Vec3d(), cv::Vec3d(), matrix,
+                                   cv::Vec4d(lens.distortion.data()), lens.skew / lens.fx);
+    } else {
+        cv::projectPoints(skin, cv::Vec3d(), cv::Vec3d(), matrix, lens.distortion, pixels);
+    }
+    View view;
+    const std::vector<cv::Point> covered(pixels.begin(), pixels.end());
+    for (std::size_t i = 0; i < skin.size(); ++i) view.depth(covered[i]) = static_cast<float>(skin[i].z);
+    const cv::Rect2d box = cv::boundingRect(covered);
+    view.circle = circle_from_box({box.x, box.y, box.br().x, box.br().y}, {0, 0, 480, 360});
+    return view;
+}
+
+TEST(Locate, UndoesStrongDistortionAndAFisheyeFarFromTheAxis) {
+    const cv::Vec3d centre(190, -110, 350);
+    for (const auto& [kind, distortion, skew] : std::vector<std::tuple<Lens, std::array<double, 8>, double>>{
+             {Lens::pinhole, {-0.35, 0.12, 0.004, -0.003, -0.01}, 0},
+             {Lens::pinhole, {0.6, -2.7, 0, 0, 1.6, 0.5, -2.5, 1.5}, 0},
+             {Lens::fisheye, {}, 0},
+             {Lens::fisheye, {-0.05, 0.08, -0.04, 0.01}, 20}}) {
+        const Intrinsics lens{
+            .fx = 300, .fy = 305, .cx = 242, .cy = 177, .distortion = distortion, .lens = kind, .skew = skew};
+        const View view = project(lens, centre, 35);
+        const Sphere sphere =
+            DepthImage(view.depth, 1, lens, {480, 360}).locate(view.circle).value_or(Sphere{});
+        EXPECT_LT(cv::norm(cv::Vec3d(sphere.position_mm.data()) - centre), 3) << distortion[0];
+        EXPECT_NEAR(sphere.diameter_mm, 70, 3) << distortion[0];
+    }
+}
+
+TEST(Locate, ReportsNothingWhereTheLensModelFoldsBack) {
+    // r (1 - r r) reaches no further than 0.385, which is 177 pixels.
+    Intrinsics lens = camera;
+    lens.distortion[0] = -1;
+    const View view = render({200, 100, 500}, 35);
+    EXPECT_FALSE(DepthImage(view.depth, 1, lens, {480, 360}).locate(view.circle));
+}
+
+TEST(DepthImage, RefusesIntrinsicsThatDoNotFitThePhoto) {
+    const auto error_with = [](const Intrinsics& lens) {
+        return error_of([&] { DepthImage(cv::Mat1w(480, 640, 500), 1, lens, {640, 480}); });
+    };
+    for (const cv::Size2d other : {cv::Size2d(1280, 960), {320, 240}, {848, 480}, {640, 360}, {480, 640}}) {
+        EXPECT_THAT(error_with({.fx = 600, .fy = 600, .cx = other.width / 2, .cy = other.height / 2}),
+                    HasSubstr("principal point"));
+    }
+    EXPECT_THAT(error_with({.fx = 4.2, .fy = 4.2, .cx = 320, .cy = 240}), HasSubstr("in pixels"));
+    EXPECT_EQ(error_with({.fx = 600, .fy = 600, .cx = 345, .cy = 220, .width = 640}), "");
+    EXPECT_EQ(error_with({.fx = 600, .fy = 600, .cx = 200, .cy = 240, .width = 640, .height = 480}), "");
 }
 
 TEST(Locate, MeasuresRealApplesAThirdBetterThanThePlainFormula) {
