@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cerrno>
-#include <cfloat>
 #include <fstream>
 #include <memory>
 #include <vector>
@@ -15,9 +14,11 @@
 #include "base/files.hpp"
 #include "circledet/calibration.hpp"
 #include "detect/network_input.hpp"
+#include "io/bit_depth.hpp"
 #include "io/heif.hpp"
 #include "io/jpeg.hpp"
 #include "io/orientation.hpp"
+#include "io/tiff.hpp"
 
 namespace circledet {
 namespace {
@@ -44,40 +45,24 @@ ReadBytes bytes_of_file(const fs::path& file) {
 }
 
 /// Turned by the header's orientation, and never by OpenCV's reading of EXIF, which differs.
-cv::Mat decode_by_opencv(const std::string& bytes, const ImageHeader& header, int flags) {
+cv::Mat decode_by_opencv(const std::string& bytes, const ImageHeader& header) {
     const cv::_InputArray buffer(reinterpret_cast<const uchar*>(bytes.data()),
                                  static_cast<int>(bytes.size()));
-    const cv::Mat pixels = cv::imdecode(buffer, flags | cv::IMREAD_IGNORE_ORIENTATION);
+    const cv::Mat pixels = cv::imdecode(buffer, cv::IMREAD_UNCHANGED);
     const bool tiff = header.format == ImageFormat::tiff;
     if (pixels.empty())
         throw Error(damaged_image + std::string(tiff ? ", or a kind of TIFF that cannot be read" : ""));
     return tiff ? pixels : turned(pixels, header.orientation);  // OpenCV turns a TIFF whatever it is told.
 }
 
-/// Cameras put 10, 12 or 14 bits in a 16-bit file and do not say so. White is therefore the top of the
-/// narrowest such range that holds every value, or 1 for floats that stay near it.
-cv::Mat to_8_bit_bgr(cv::Mat pixels) {
-    if (pixels.depth() != CV_8U) {
-        const bool floats = pixels.depth() == CV_32F || pixels.depth() == CV_64F;
-        if (floats) {
-            pixels.convertTo(pixels, CV_32F);
-            pixels.reshape(1).setTo(0, ~(cv::abs(pixels.reshape(1)) < FLT_MAX));  // Maps mark gaps with NaN.
-        }
-        double most = 0;
-        cv::minMaxIdx(pixels.reshape(1), nullptr, &most);
-        if (most >= 65536) throw Error("the image's values take more than 16 bits; save it with 8 or 16");
-        double step = 1;
-        while (most >= 256 * step) step *= 4;
-        constexpr double brightest_highlight = 8;
-        if (floats && most <= brightest_highlight) {
-            pixels.convertTo(pixels, CV_8U, 255);
-        } else {
-            pixels.convertTo(pixels, CV_8U, 1 / step, 0.5 / step - 0.5);  // Drops the low bits.
-        }
+/// Of any format but JPEG, which alone can be decoded small.
+cv::Mat decode_whole(const std::string& bytes, const ImageHeader& header) {
+    if (header.format == ImageFormat::heif) return decode_heif(bytes);
+    if (header.format == ImageFormat::tiff) {
+        if (const std::optional<cv::Mat> pixels = decode_plain_tiff(bytes))
+            return turned(*pixels, header.orientation);
     }
-    if (pixels.channels() != 3)
-        cv::cvtColor(pixels, pixels, pixels.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR);
-    return pixels;
+    return to_8_bit_bgr(decode_by_opencv(bytes, header));
 }
 
 }  // namespace
@@ -119,10 +104,7 @@ ReducedImage decode_image(const std::string& bytes, int longer_side) {
             static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(spare, 1, 8))));
         return {turned(decode_jpeg(bytes, reduction), header.orientation), header.shown()};
     }
-    const cv::Mat pixels =
-        header.format == ImageFormat::heif
-            ? decode_heif(bytes)
-            : to_8_bit_bgr(decode_by_opencv(bytes, header, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR));
+    const cv::Mat pixels = decode_whole(bytes, header);
     if (pixels.size() != header.shown()) throw Error(damaged_image);
     return {pixels, header.shown()};
 }
@@ -132,7 +114,7 @@ cv::Mat read_depth(const fs::path& file) {
     return about(file, [&] {
         const ImageHeader header = parse_image_header(bytes_of_text(bytes));
         const bool may_be_deep = header.format == ImageFormat::png || header.format == ImageFormat::tiff;
-        cv::Mat depth = may_be_deep ? decode_by_opencv(bytes, header, cv::IMREAD_UNCHANGED) : cv::Mat();
+        cv::Mat depth = may_be_deep ? decode_by_opencv(bytes, header) : cv::Mat();
         if (depth.type() != CV_16UC1)
             throw Error("depth must be a 16-bit image with one channel, not a picture of one");
         return depth;

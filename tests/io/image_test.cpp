@@ -94,11 +94,13 @@ TEST_F(Image, EveryFormatIsTurnedOnceInEveryOrientation) {
                                         {10, 14}, {38, 14}, {38, 50}, {10, 50}};
     const cv::Mat stored = draw_discs({64, 48}, {disc(14, 10, 7)});
     const std::string png = encode_image(stored, ".png");
+    cv::Mat deep;
+    stored.convertTo(deep, CV_16U, 257);
     for (int orientation = 1; orientation <= 8; ++orientation) {
         const std::string chunk = png_chunk("eXIf", tiff({{274, orientation}}));
         for (const std::string& bytes :
              {std::string(png).insert(33, chunk), std::string(png).insert(png.size() - 12, chunk),
-              tiff_of(stored, {{274, orientation}})}) {
+              tiff_of(stored, {{274, orientation}}), tiff_of(deep, {{258, 16}, {274, orientation}})}) {
             write_file("a", bytes);
             const cv::Mat shown = read_image("a");
             ASSERT_EQ(shown.size(), orientation < 5 ? cv::Size(64, 48) : cv::Size(48, 64));
@@ -161,7 +163,9 @@ TEST_F(Image, DeepAndFloatFilesGiveTheEightBitPhoto) {
             if (channels == 4)
                 cv::merge(std::vector{deep, cv::Mat(deep.size(), depth, depth == CV_16U ? 65535 : 1)}, deep);
             const char* name = depth == CV_16U && channels != 1 ? "a.png" : "a.tif";
-            cv::imwrite(name, deep, {cv::IMWRITE_TIFF_COMPRESSION, 1});
+            cv::imwrite(
+                name, deep,
+                depth == CV_16U ? std::vector<int>{} : std::vector<int>{cv::IMWRITE_TIFF_COMPRESSION, 1});
             EXPECT_EQ(cv::norm(read_image(name), channels == 1 ? grey_as_colour : colour, cv::NORM_INF), 0)
                 << cv::typeToString(deep.type()) << " times " << gain;
         }
@@ -171,6 +175,15 @@ TEST_F(Image, DeepAndFloatFilesGiveTheEightBitPhoto) {
 TEST_F(Image, ABigTiffOpens) {
     const cv::Mat image = draw_discs({40, 30}, {disc(14, 10, 7)});
     EXPECT_EQ(cv::norm(decode_image(tiff_of(image, {}, 8), 0).pixels, image), 0);
+}
+
+TEST_F(Image, ADamagedOrUnusualTiffIsRefusedAsSuch) {
+    const cv::Mat image = draw_discs({200, 150}, {});
+    const std::string holed = encode_image(image, ".tif").replace(9000, 3000, 3000, '\0');
+    EXPECT_THAT(error_of([&] { decode_image(holed, 0); }), HasSubstr("damaged"));
+    const std::string deep_cmyk = tiff_of(image, {{257, 50}, {258, 16}, {262, 5}, {277, 4}});
+    EXPECT_THAT(error_of([&] { decode_image(deep_cmyk, 0); }), HasSubstr("this kind of TIFF"));
+    EXPECT_THAT(error_of([&] { decode_image(tiff_of(image, {{277, 5}}), 0); }), HasSubstr("5 bands"));
 }
 
 TEST_F(Image, PagesAndRawFilesAreRefusedAsSuchButAThumbnailIsNoPage) {
