@@ -111,19 +111,26 @@ TEST_F(VideoFile, ColoursAndShapeAreThoseThatWereFilmed) {
     }
 }
 
-TEST_F(VideoFile, HighDynamicRangeIsNotWashedOut) {
-    // Taken as it is, this red is (65, 80, 160).
-    film("v.mkv", 1,
-         "-vf setparams=color_primaries=bt709:color_trc=bt709,scale=out_primaries=bt2020:"
-         "out_transfer=arib-std-b67:out_color_matrix=bt2020,format=yuv420p10le -c:v ffv1");
-    const cv::Vec3d colour = play("v.mkv").frames.at(0).image.at<cv::Vec3b>(24, 32);
-    EXPECT_GT(colour[2], 3 * colour[1]) << colour;
+TEST_F(VideoFile, HighDynamicRangeGivesTheColoursOfAnOrdinaryScreen) {
+    // The signals of 8-bit (60, 90, 200) at gamma 2.4 and a white of 203 cd/m2, by BT.2100's inverse
+    // formulas.
+    for (const auto& [transfer, signal] :
+         {std::pair{"arib-std-b67", cv::Scalar(55, 89, 155)}, {"smpte2084", {74, 94, 123}}}) {
+        film("v.mkv", 1,
+             fmt::format(
+                 "-vf scale=out_color_matrix=bt2020,format=yuv444p10le,setparams=color_primaries=bt2020:"
+                 "color_trc={} -c:v ffv1",
+                 transfer),
+             cv::Mat(32, 32, CV_8UC3, signal));
+        const cv::Vec3d colour = play("v.mkv").frames.at(0).image.at<cv::Vec3b>(16, 16);
+        EXPECT_LT(cv::norm(colour - cv::Vec3d(60, 90, 200)), 6) << transfer << colour;
+    }
 }
 
 TEST_F(VideoFile, AnyWidthIsConvertedToItsLastColumn) {
     for (const int width : {2, 17, 50, 100}) {
         const cv::Mat flat(20, width, CV_8UC3, cv::Scalar(40, 90, 200));
-        film("v.mkv", 1, "-pix_fmt yuv420p -c:v ffv1", flat);
+        film("v.mkv", 1, "-pix_fmt yuv420p -c:v rawvideo", flat);
         const cv::Mat image = play("v.mkv").frames.at(0).image;
         EXPECT_TRUE(image.isContinuous());
         EXPECT_LT(cv::norm(image, flat, cv::NORM_INF), 5) << width;
@@ -174,12 +181,14 @@ TEST_F(VideoFile, ACutOrAHoleGivesTheOtherFramesAndThenAnError) {
 }
 
 TEST_F(VideoFile, ARecordingThatStartsBetweenKeyFramesIsNotDamaged) {
-    film("a.ts", 30, grain + std::string("-c:v mpeg2video -g 10"));
-    const std::string bytes = read_file("a.ts");
-    write_file("late.ts", bytes.substr(bytes.size() / 6));
-    const Played played = play("late.ts");
-    EXPECT_EQ(played.error, "");
-    EXPECT_THAT(played.frames, SizeIs(20));
+    for (const std::string codec : {"mpeg2video", "mpeg4"}) {
+        film("a.ts", 30, grain + ("-g 10 -sc_threshold 1000000000 -c:v " + codec));
+        const std::string bytes = read_file("a.ts");
+        write_file("late.ts", bytes.substr(bytes.size() / 6));
+        const Played played = play("late.ts");
+        EXPECT_EQ(played.error, "");
+        EXPECT_EQ(played.frames.size(), 20) << codec;
+    }
 }
 
 TEST_F(VideoFile, AStopEndsItWithNoError) {

@@ -13,6 +13,7 @@ extern "C" {
 
 #include "io/image_header.hpp"
 #include "io/orientation.hpp"
+#include "io/video/ffmpeg/hdr.hpp"
 
 namespace circledet::ffmpeg {
 namespace {
@@ -65,21 +66,20 @@ cv::Mat shown_picture(AVFrame& frame, AVFormatContext& format, AVStream& stream,
     const Handle<AVFrame> shown = frame_over(padded, AV_PIX_FMT_BGR24, size);
     shown->colorspace = AVCOL_SPC_RGB;
     shown->color_range = AVCOL_RANGE_JPEG;
-    shown->color_primaries = AVCOL_PRI_BT709;
-    shown->color_trc = AVCOL_TRC_BT709;
-    // Mapping colours is slow, and only HDR and its wide gamut look wrong without it.
-    const bool hdr = frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
-    if (!hdr) {
-        frame.color_primaries = shown->color_primaries;
-        frame.color_trc = shown->color_trc;
-        av_frame_remove_side_data(&frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
-    }
+    // The scaler is to apply the matrix and the range, and leave the rest of the colours' description alone.
+    const AVColorTransferCharacteristic transfer = frame.color_trc;
+    frame.color_primaries = shown->color_primaries = AVCOL_PRI_BT709;
+    frame.color_trc = shown->color_trc = AVCOL_TRC_BT709;
+    av_frame_remove_side_data(&frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    av_frame_remove_side_data(&frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS);
     if (frame.colorspace == AVCOL_SPC_RESERVED) frame.colorspace = AVCOL_SPC_UNSPECIFIED;
     scaler.flags = SWS_BILINEAR;
-    scaler.intent = hdr ? SWS_INTENT_PERCEPTUAL : SWS_INTENT_RELATIVE_COLORIMETRIC;
     check(sws_scale_frame(&scaler, shown.get(), &frame), "the video's colours cannot be converted");
 
-    const cv::Mat image = turned(padded(cv::Rect({}, size)), orientation_of(frame));
+    cv::Mat image = padded(cv::Rect({}, size));
+    if (transfer == AVCOL_TRC_ARIB_STD_B67) to_standard_range(image, HdrTransfer::hlg);
+    if (transfer == AVCOL_TRC_SMPTE2084) to_standard_range(image, HdrTransfer::pq);
+    image = turned(image, orientation_of(frame));
     return image.isContinuous() ? image : image.clone();
 }
 

@@ -73,7 +73,7 @@ private:
     bool decode() {
         for (bool draining = false;;) {
             int status = avcodec_receive_frame(decoder_.get(), frame_.get());
-            if (status >= 0) return true;
+            if (status >= 0 && !lacks_its_key_frame()) return true;
             if (status == AVERROR_EOF || (draining && status == AVERROR(EAGAIN))) return false;
             if (status == AVERROR(EAGAIN)) {
                 draining = !container_.read(*packet_);
@@ -84,10 +84,20 @@ private:
             }
             if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
             if (container_.stopped()) return false;
-            // Who joins a stream late misses the key frame that its first pictures build on.
-            const bool joining = count_ == 0 && (container_.live() || container_.is_spliceable());
-            if (status < 0 && !joining) note_damage();
+            if (status < 0 && !joining()) note_damage();
         }
+    }
+
+    /// Who joins a stream late misses the key frame that its first pictures build on.
+    [[nodiscard]] bool joining() const {
+        return count_ == 0 && (container_.live() || container_.is_spliceable());
+    }
+
+    /// The older codecs paint such pictures on grey. H.264 and HEVC hold them back until they are right.
+    [[nodiscard]] bool lacks_its_key_frame() const {
+        return joining() && decoder_->codec_id != AV_CODEC_ID_H264 &&
+               decoder_->codec_id != AV_CODEC_ID_HEVC &&
+               (frame_->pict_type == AV_PICTURE_TYPE_P || frame_->pict_type == AV_PICTURE_TYPE_B);
     }
 
     /// A live source that has no stamps of its own, such as Motion JPEG, is timed as it arrives.
