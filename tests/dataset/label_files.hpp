@@ -1,21 +1,15 @@
 #pragma once
 
-#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include "io/image.hpp"
+#include "fuzz_rounds.hpp"
 #include "support.hpp"
 
 namespace circledet {
-
-/// How many mutations of each sample the fuzzing tests try.
-inline int fuzz_rounds() {
-    const char* wanted = std::getenv("CIRCLEDET_FUZZ_ROUNDS");
-    return wanted != nullptr ? std::stoi(wanted) : 40;
-}
 
 /// "PATH SPLIT CLASS CLASS" for each photo that was found, with its path from the working folder.
 inline std::vector<std::string> contents(const Dataset& set) {
