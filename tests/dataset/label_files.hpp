@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "io/image.hpp"
 #include "fuzz_rounds.hpp"
+#include "io/image.hpp"
 #include "support.hpp"
 
 namespace circledet {

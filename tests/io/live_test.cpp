@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/stopwatch.hpp"
 #include "io/clips.hpp"
+#include "io/image.hpp"
 
 namespace circledet {
 namespace {
@@ -62,7 +64,7 @@ protected:
     }
 };
 
-/// The second call lasts until `stop` is set, which would be for ever if the reader could not be called off.
+/// Reads a source that falls silent, and asks to stop meanwhile.
 void expect_to_stop(const std::string& input, bool gives_frames) {
     std::atomic<bool> stop = false;
     std::binary_semaphore started(gives_frames ? 0 : 1);
@@ -125,6 +127,22 @@ TEST_F(Live, ADroppedStreamIsAnErrorAfterItsFrames) {
         ASSERT_THAT(played.frames, Not(IsEmpty()));
         EXPECT_GE(played.frames.back().index, 48);
     }
+}
+
+TEST_F(Live, MotionJpegIsTimedAsItArrives) {
+    const std::string jpeg = encode_image(clip_picture(), ".jpg");
+    std::string answer = "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=next\r\n\r\n";
+    for (int i = 0; i < 20; ++i)
+        answer += fmt::format("--next\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n{}\r\n",
+                              jpeg.size(), jpeg);
+    const Server server(answer);
+    const Stopwatch clock;
+    const Played played = play(server.address());
+    EXPECT_THAT(played.error, HasSubstr("was lost"));
+    ASSERT_THAT(played.frames, Not(IsEmpty()));
+    EXPECT_EQ(played.frames.back().index, 19);
+    EXPECT_LT(played.frames.back().time, clock.seconds() + 0.01);
+    EXPECT_LT(mean_error(played.frames.back().image, clip_picture()), 4);
 }
 
 TEST_F(Live, ARefusalIsNamedWithoutThePassword) {
