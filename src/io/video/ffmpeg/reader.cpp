@@ -51,6 +51,7 @@ public:
             if (!container_.stopped()) check_end();
             return std::nullopt;
         }
+        if (count_ == 0) clock_ = {};
         Frame frame{.index = count_++, .time = timeline_.advance(stamp())};
         if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) note_damage();
         frame.image = shown_picture(*frame_, container_.format(), container_.stream(), *scaler_);

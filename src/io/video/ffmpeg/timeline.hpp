@@ -16,14 +16,15 @@ public:
 
     double advance(std::optional<double> stamp) {
         const double due = last_ ? *last_ + frame_seconds_ : 0;
-        if (stamp && !offset_) {
+        if (stamp && !last_stamp_) {
             const double lead = *stamp - start_.value_or(*stamp);
             offset_ = (lead > priming_seconds && !last_ ? lead : due) - *stamp;
-        } else if (stamp && last_) {
-            const double step = *stamp + *offset_ - *last_;
-            if (step < -tick || (spliceable_ && step > leap_seconds + frame_seconds_)) offset_ = due - *stamp;
+        } else if (stamp && last_stamp_) {
+            const double step = *stamp - *last_stamp_;
+            if (step < 0 || (spliceable_ && step > leap_seconds + frame_seconds_)) offset_ = due - *stamp;
         }
-        const double time = stamp && offset_ ? *stamp + *offset_ : due;
+        if (stamp) last_stamp_ = stamp;
+        const double time = stamp ? *stamp + offset_ : due;
         last_ = last_ ? std::max(time, *last_ + tick) : time;
         return *last_;
     }
@@ -39,7 +40,8 @@ private:
     std::optional<double> start_;
     double frame_seconds_;
     bool spliceable_;
-    std::optional<double> offset_;
+    double offset_ = 0;
+    std::optional<double> last_stamp_;
     std::optional<double> last_;
 };
 
