@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "circledet/large.hpp"
 #include "circledet/quantise.hpp"
 #include "command.hpp"
 
@@ -19,6 +20,8 @@ struct Arguments {
     std::filesystem::path model;
     std::filesystem::path set;
     std::filesystem::path out;
+    std::filesystem::path backbone;
+    bool own_weights = false;
     bool int8 = false;
     ReadOptions read;
     LoadOptions load;
@@ -26,6 +29,14 @@ struct Arguments {
 
 int run_export(Arguments& arguments) {
     const std::filesystem::path model = arguments.model.empty() ? shipped_model() : arguments.model;
+    if (!arguments.backbone.empty()) {
+        join_backbone(model, arguments.backbone, arguments.out);
+        return done;
+    }
+    if (arguments.own_weights) {
+        write_own_weights(model, arguments.out);
+        return done;
+    }
     if (!arguments.int8) {
         export_portable(model, arguments.out);
         return done;
@@ -59,6 +70,12 @@ Action define(CLI::App& app) {
                             ->type_name("SET");
     data->needs(app.add_flag("--int8", arguments->int8, "Quantise to 8-bit integers, and compare the two")
                     ->needs(data));
+    CLI::Option* backbone = app.add_option("--backbone", arguments->backbone,
+                                           "Join a large model's own weights to this file of DINOv2's");
+    backbone->type_name("FILE")->excludes(data);
+    app.add_flag("--own-weights", arguments->own_weights,
+                 "Write a large model without DINOv2, as safetensors")
+        ->excludes(backbone, data);
     app.add_option("--out", arguments->out, "The new model file")->type_name("MODEL")->required();
     add_images_flag(app, arguments->read);
     add_threads_flag(app, arguments->load.threads);

@@ -106,6 +106,12 @@ Action define(CLI::App& app) {
         ->type_name("MODEL");
     app.add_option("--backbone", options.backbone, "Start from timm's ImageNet weights for a backbone")
         ->type_name("FILE");
+    app.add_option("--background", options.background, "Folders of photos that hold no object")
+        ->type_name("DIR");
+    app.add_option("--teacher", options.teacher, "A better model, whose maps are learned beside the labels")
+        ->type_name("MODEL");
+    app.add_option("--unlabelled", options.unlabelled, "Folders of photos that only the teacher labels")
+        ->type_name("DIR");
     CLI::Option* minutes =
         app.add_option("--minutes", options.minutes, "Train for this long (default: the config's budget)");
     minutes->check(CLI::Range(1e-6, 1e6));

@@ -59,8 +59,16 @@ struct TrainOptions {
     /// A model file to start from, or "scratch" for random weights. By default the shipped model, unless the
     /// config asks for another network or `backbone` is given.
     std::string from;
-    /// timm's safetensors file for the config's backbone. nano takes whichever backbone the file holds.
+    /// timm's safetensors file for the config's backbone. nano takes whichever backbone the file holds. For
+    /// large it is DINOv2's, and the convolutions come from the model to start from.
     std::filesystem::path backbone;
+    /// Folders of photos that hold no object, such as those in which a model raised false alarms.
+    std::vector<std::filesystem::path> background;
+    /// A model with the same classes and dense targets, whose maps of each crop are learned beside the
+    /// labels.
+    std::filesystem::path teacher;
+    /// Folders of photos that nobody labelled. Only the teacher says what they hold.
+    std::vector<std::filesystem::path> unlabelled;
     std::optional<int> epochs;  ///< The budget: at most one of these two. By default the config's.
     std::optional<double> minutes;
     bool resume = false;           ///< Go on from the checkpoint in `out`, if there is one.

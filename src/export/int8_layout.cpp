@@ -1,36 +1,23 @@
 #include "export/int8_layout.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 namespace circledet {
 namespace {
 
 using Ints = std::vector<std::int64_t>;
 
-std::string list(OnnxGraph& graph, const Ints& values) {
-    return graph.constant(fmt::format("list{}", values), {std::ssize(values)}, values);
-}
-
-std::string transposed(OnnxGraph& graph, const std::string& value, const Ints& order) {
-    std::string result = graph.node("Transpose", {value});
-    graph.attribute("perm", order);
-    return result;
-}
-
 std::string channels_last(OnnxGraph& graph, const std::string& value) {
-    return transposed(graph, value, {0, 2, 3, 1});
+    return graph.transposed(value, {0, 2, 3, 1});
 }
 
 std::string channels_first(OnnxGraph& graph, const std::string& value) {
-    return transposed(graph, value, {0, 3, 1, 2});
+    return graph.transposed(value, {0, 3, 1, 2});
 }
 
 }  // namespace
 
 std::string four_channel_input(OnnxGraph& graph) {
     const std::string first_plane =
-        graph.node("Slice", {input_name, list(graph, {0}), list(graph, {1}), list(graph, {1})});
+        graph.node("Slice", {input_name, graph.list({0}), graph.list({1}), graph.list({1})});
     std::string padded = graph.node("Concat", {input_name, first_plane});
     graph.attribute("axis", 1);
     return padded;
@@ -55,7 +42,7 @@ std::string doubled(OnnxGraph& graph, const std::string& integers, int channels)
     };
     // In a shape, 0 keeps that side and -1 takes the rest.
     const auto reshaped = [&](const std::string& value, const Ints& shape) {
-        return graph.node("Reshape", {value, list(graph, shape)});
+        return graph.node("Reshape", {value, graph.list(shape)});
     };
     const std::string wide = reshaped(twice(channels_last(graph, integers), 3), {1, 0, -1, channels});
     return channels_first(graph,
@@ -66,7 +53,7 @@ std::string pointwise_product(OnnxGraph& graph, const std::string& input, const 
                               const Tensor& kernel, const std::vector<float>& bias) {
     const std::int64_t maps = kernel.shape[0];
     const std::string matrix =
-        transposed(graph, graph.constant(name + ".weight", {maps, kernel.shape[1]}, kernel.values), {1, 0});
+        graph.transposed(graph.constant(name + ".weight", {maps, kernel.shape[1]}, kernel.values), {1, 0});
     const std::string product =
         channels_first(graph, graph.node("MatMul", {channels_last(graph, input), matrix}));
     return graph.node("Add", {product, graph.constant(name + ".bias", {1, maps, 1, 1}, bias)});

@@ -17,9 +17,10 @@ struct LossConfig {
     double offset_weight = 0;
     double size_weight = 0;
     double class_weight = 0;
+    double teacher_weight = 0;
 
     CIRCLEDET_NAMED_FIELDS(min_diameter, sigma, core, size_emphasis, reframed_background, focal_alpha,
-                           focal_beta, offset_weight, size_weight, class_weight)
+                           focal_beta, offset_weight, size_weight, class_weight, teacher_weight)
     bool operator==(const LossConfig&) const = default;
 };
 

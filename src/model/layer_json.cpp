@@ -43,7 +43,8 @@ void from_json(const Json& json, Activation& activation) {
 // NOLINTEND(misc-use-internal-linkage)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layer, op, inputs, channels, kernel, stride, groups, name,
-                                                norm, bias, activation, slope, head, stage, output)
+                                                norm, bias, activation, slope, head, stage, fixed, rate, grid,
+                                                output)
 
 Json layers_to_json(const Network& network) {
     const Json defaults = Layer{};

@@ -20,10 +20,21 @@ std::vector<WeightSlot> weight_slots(const Network& network) {
     std::set<std::string> seen;
     for (int i = 0; std::cmp_less(i, network.size()); ++i) {
         const Layer& layer = network[i];
-        if ((layer.op != Op::conv && layer.op != Op::deconv) || !seen.insert(layer.name).second) continue;
+        if (layer.name.empty() || !seen.insert(layer.name).second) continue;
         const int fan = network[layer.inputs[0]].channels / layer.groups;
-        slots.push_back(
-            {layer.name + ".weight", {layer.channels, fan, layer.kernel, layer.kernel}, Role::kernel, i});
+        if (layer.op == Op::layer_norm) {
+            slots.push_back({layer.name + ".weight", {layer.channels}, Role::gain, i});
+        } else if (layer.op == Op::linear) {
+            slots.push_back({layer.name + ".weight", {fan, layer.channels}, Role::kernel, i});
+        } else {
+            slots.push_back(
+                {layer.name + ".weight", {layer.channels, fan, layer.kernel, layer.kernel}, Role::kernel, i});
+        }
+        if (layer.op == Op::patches) {
+            slots.push_back(
+                {layer.name + ".position", {1, layer.channels, layer.grid, layer.grid}, Role::bias, i});
+            slots.push_back({layer.name + ".token", {1, 1, layer.channels}, Role::bias, i});
+        }
         if (layer.bias) slots.push_back({layer.name + ".bias", {layer.channels}, Role::bias, i});
         if (layer.norm.empty()) continue;
         slots.push_back({layer.norm + ".weight", {layer.channels}, Role::gain, i});
@@ -40,18 +51,25 @@ std::int64_t parameter_count(const Network& network) {
     return count;
 }
 
-void check_network(const Network& network, const Weights& weights) {
-    if (network.size() < 2 || network[0].op != Op::input) throw Error("the layer list has no input");
+void check_layers(const Network& network) {
+    if (network.size() < 2 || network[0].op != Op::input || !network[0].name.empty())
+        throw Error("the layer list has no input");
     if (network.back().output.empty()) throw Error("the layer list does not end in an output");
     for (int i = 1; std::cmp_less(i, network.size()); ++i) {
         const Layer& layer = network[i];
-        const std::size_t needed = layer.op == Op::add || layer.op == Op::multiply ? 2 : 1;
+        const std::size_t needed =
+            layer.op == Op::add || layer.op == Op::multiply || layer.op == Op::token_map ? 2 : 1;
         const bool wired = layer.inputs.size() >= needed && std::ranges::all_of(layer.inputs, [&](int input) {
                                return input >= 0 && input < i;
                            });
-        const auto [least, most] = std::minmax({layer.channels, layer.kernel, layer.stride, layer.groups});
+        const auto [least, most] =
+            std::minmax({layer.channels, layer.kernel, layer.stride, layer.groups, layer.grid});
         if (!wired || least < 1 || most > 16384) throw Error("layer " + std::to_string(i) + " is malformed");
     }
+}
+
+void check_network(const Network& network, const Weights& weights) {
+    check_layers(network);
     for (const WeightSlot& slot : weight_slots(network)) {
         const auto found = weights.find(slot.name);
         if (found == weights.end()) throw Error("the tensor " + slot.name + " is missing");

@@ -26,6 +26,14 @@ enum class Op : std::uint8_t {
     global_max,
     channel_mean,  ///< Over the channels, for each pixel.
     channel_max,
+    dropout,  ///< In training, zeroes each of a crop's `groups` groups of channels with the chance `rate`.
+
+    // A vision transformer's layers. Between the first and the last, a result is a list of tokens, not a map.
+    patches,  ///< A class token, then one for each square of `kernel` pixels, plus its place's embedding.
+    layer_norm,
+    linear,
+    self_attention,  ///< With `groups` heads. Its input holds the queries, the keys and the values.
+    token_map,       ///< Lays the patches' tokens out over its second input, at `stride`.
 };
 
 /// As model files name them.
@@ -43,6 +51,12 @@ inline constexpr auto op_names = std::to_array<std::pair<Op, std::string_view>>(
     {Op::global_max, "global_max"},
     {Op::channel_mean, "channel_mean"},
     {Op::channel_max, "channel_max"},
+    {Op::dropout, "dropout"},
+    {Op::patches, "patches"},
+    {Op::layer_norm, "layer_norm"},
+    {Op::linear, "linear"},
+    {Op::self_attention, "self_attention"},
+    {Op::token_map, "token_map"},
 });
 
 enum class Activation : std::uint8_t {
@@ -76,6 +90,9 @@ struct Layer {
     float slope = 0.1F;
     bool head = false;   ///< Writes output maps, and so always computes in fp32.
     int stage = 0;       ///< In a backbone, log2 of the stride of the stage that it is part of; else 0.
+    bool fixed = false;  ///< Its weights come from a published file, and never learn.
+    float rate = 0;
+    int grid = 1;        ///< The side of the stored position embedding, which is resized to fit each image.
     std::string output;  ///< If not empty, the network gives this layer's result, under this name.
 };
 
@@ -93,6 +110,7 @@ struct Tensor {
 using Weights = std::map<std::string, Tensor>;
 
 inline constexpr float batch_norm_epsilon = 1e-5F;
+inline constexpr float layer_norm_epsilon = 1e-6F;
 
 /// One tensor that a network needs.
 struct WeightSlot {
@@ -113,7 +131,10 @@ std::vector<WeightSlot> weight_slots(const Network& network);
 /// The number of learned values.
 std::int64_t parameter_count(const Network& network);
 
-/// Throws Error unless each layer is well formed and `weights` holds every tensor in its shape.
+/// Throws Error unless each layer is well formed.
+void check_layers(const Network& network);
+
+/// The same, and unless `weights` holds every tensor in its shape.
 void check_network(const Network& network, const Weights& weights);
 
 }  // namespace circledet

@@ -3,9 +3,11 @@
 #include <numbers>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "circledet/error.hpp"
 #include "circledet/version.hpp"
+#include "model/onnx_transformer.hpp"
 
 namespace circledet {
 namespace {
@@ -63,6 +65,10 @@ void OnnxGraph::attribute(const std::string& name, const std::string& value) {
     new_attribute(name, onnx::AttributeProto::STRING).set_s(value);
 }
 
+void OnnxGraph::float_attribute(const std::string& name, float value) {
+    new_attribute(name, onnx::AttributeProto::FLOAT).set_f(value);
+}
+
 std::string OnnxGraph::raw_constant(const std::string& name, const std::vector<std::int64_t>& shape, int type,
                                     const void* data, std::size_t bytes) {
     if (constants_.insert(name).second) {
@@ -77,6 +83,16 @@ std::string OnnxGraph::raw_constant(const std::string& name, const std::vector<s
 
 std::string OnnxGraph::scalar(float value) {
     return constant(fmt::format("scalar.{}", value), {}, std::vector{value});
+}
+
+std::string OnnxGraph::list(const std::vector<std::int64_t>& values) {
+    return constant(fmt::format("list{}", values), {std::ssize(values)}, values);
+}
+
+std::string OnnxGraph::transposed(const std::string& value, const std::vector<std::int64_t>& order) {
+    std::string result = node("Transpose", {value});
+    attribute("perm", order);
+    return result;
 }
 
 std::string OnnxGraph::windowed(const std::string& type, const Layer& layer,
@@ -107,6 +123,12 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
         case Op::sigmoid: return node("Sigmoid", inputs);
         case Op::global_mean: return node("GlobalAveragePool", inputs);
         case Op::global_max: return node("GlobalMaxPool", inputs);
+        case Op::dropout: return inputs[0];
+        case Op::patches:
+        case Op::layer_norm:
+        case Op::linear:
+        case Op::self_attention:
+        case Op::token_map: return transformer_operation(*this, layer, inputs);
         case Op::upsample: {
             const auto factor = static_cast<float>(layer.stride);
             inputs.insert(inputs.end(), {"", constant("scales." + std::to_string(layer.stride), {4},
@@ -137,7 +159,7 @@ std::string OnnxGraph::activation(const Layer& layer, const std::string& value) 
         case Activation::relu6: return node("Clip", {value, scalar(0), scalar(6)});
         case Activation::leaky_relu: {
             std::string output = node("LeakyRelu", {value});
-            new_attribute("alpha", onnx::AttributeProto::FLOAT).set_f(layer.slope);
+            float_attribute("alpha", layer.slope);
             return output;
         }
         case Activation::gelu: {

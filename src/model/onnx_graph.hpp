@@ -24,6 +24,7 @@ public:
     void attribute(const std::string& name, std::int64_t value);
     void attribute(const std::string& name, const std::vector<std::int64_t>& values);
     void attribute(const std::string& name, const std::string& value);
+    void float_attribute(const std::string& name, float value);
 
     /// Adds a constant, unless one of that name exists, and returns the name.
     template <class T>
@@ -32,8 +33,12 @@ public:
         return raw_constant(name, shape, element_type(T{}), values.data(), values.size() * sizeof(T));
     }
 
-    /// Adds a layer's own operation, without its batch norm and activation. A convolution's `inputs` go on
-    /// with its kernel and any bias.
+    std::string scalar(float value);
+    std::string list(const std::vector<std::int64_t>& values);
+    std::string transposed(const std::string& value, const std::vector<std::int64_t>& order);
+
+    /// Adds a layer's own operation, without its batch norm and activation. `inputs` go on with its kernel
+    /// and any bias.
     std::string operation(const Layer& layer, std::vector<std::string> inputs);
 
     /// Adds a layer's activation, if it has one.
@@ -54,7 +59,6 @@ private:
     std::string raw_constant(const std::string& name, const std::vector<std::int64_t>& shape, int type,
                              const void* data, std::size_t bytes);
     onnx::AttributeProto& new_attribute(const std::string& name, onnx::AttributeProto::AttributeType type);
-    std::string scalar(float value);
     std::string windowed(const std::string& type, const Layer& layer, const std::vector<std::string>& inputs);
 
     onnx::ModelProto model_;

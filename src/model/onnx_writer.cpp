@@ -18,6 +18,8 @@ std::string to_onnx(const Model& model, PixelType pixels) {
         for (const int input : layer.inputs) inputs.push_back(values[input]);
         if (!layer.name.empty()) inputs.push_back(weight(layer.name + ".weight"));
         if (layer.bias) inputs.push_back(weight(layer.name + ".bias"));
+        if (layer.op == Op::patches)
+            inputs.insert(inputs.end(), {weight(layer.name + ".position"), weight(layer.name + ".token")});
         std::string value = graph.operation(layer, inputs);
         if (!layer.norm.empty()) {
             // The operator's default epsilon is batch_norm_epsilon.

@@ -10,6 +10,7 @@
 #include "base/random.hpp"
 #include "circledet/error.hpp"
 #include "zoo/backbones.hpp"
+#include "zoo/dinov2.hpp"
 
 namespace circledet {
 namespace {
@@ -65,6 +66,27 @@ void dla_up(NetworkBuilder& net, Pyramid levels, const Head& head) {
     net.output(net.concat(branches));
 }
 
+/// DINOv2 knows what a fruit is, and the convolutions know where its edge is.
+void joint_neck(NetworkBuilder& net, const std::array<int, 2>& tokens, const Pyramid& pyramid, int maps) {
+    const auto lateral = [&](int level, int channels) {
+        return net.conv_norm(pyramid.at(level), fmt::format("neck.lateral{}", level),
+                             {.channels = channels, .kernel = 1});
+    };
+    int x = net.concat({tokens[0], tokens[1]});
+    x = net.conv_norm(net.dropout(x, net.channels(x), 0.15F), "neck.tokens", {.channels = 128, .kernel = 1});
+    // The deep convolutions know the training photos by heart, and the neck would lean on them alone.
+    x = net.add(x, net.dropout(lateral(2, 128), 1, 0.5F));
+    for (const char* name : {"neck.block0", "neck.block1"}) x = residual_block(net, x, x, name, 1);
+    for (const auto& [level, channels] : {std::pair{1, 96}, {0, 48}}) {
+        const std::string name = fmt::format("neck.mix{}", level);
+        const int coarser =
+            net.upsample(net.conv_norm(x, name + ".narrow", {.channels = channels, .kernel = 1}));
+        x = net.add(lateral(level, channels), coarser);
+        x = residual_block(net, x, x, name, 1);
+    }
+    net.output(net.head(x, "head", maps));
+}
+
 /// One for each output map.
 std::vector<float> starting_biases(const Head& head) {
     std::vector<float> biases;
@@ -99,11 +121,14 @@ Network build_network(const std::string& backbone, bool attention, const Head& h
         top_down(net, mobilenetv4(net, attention), {.coarse = 64, .fine = 32, .separable = true}, maps);
     } else if (backbone == "resnet18") {
         top_down(net, resnet18(net, attention), {.coarse = 96, .fine = 48, .separable = false}, maps);
+    } else if (backbone == dinov2_backbone) {
+        const std::array<int, 2> tokens = dinov2(net);
+        joint_neck(net, tokens, mobilenetv4(net, attention, 3), maps);
     } else if (backbone == "dla34") {
         dla_up(net, dla34(net, attention), head);
     } else {
-        throw Error(fmt::format("network.backbone must be one of slim, {}, but is \"{}\"",
-                                fmt::join(timm_backbones, ", "), backbone));
+        throw Error(fmt::format("network.backbone must be one of slim, {}, {}, but is \"{}\"",
+                                fmt::join(timm_backbones, ", "), dinov2_backbone, backbone));
     }
     return net.network();
 }

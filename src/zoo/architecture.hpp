@@ -9,7 +9,7 @@
 
 namespace circledet {
 
-/// The backbones that timm has weights for. The only other one is slim.
+/// The backbones that timm has weights for. The others are slim and dinov2.
 inline constexpr std::array timm_backbones{"mobilenetv4", "resnet18", "dla34"};
 
 /// Joins a backbone to its neck and heads. Throws Error for an unknown name.

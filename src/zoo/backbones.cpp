@@ -10,11 +10,11 @@
 namespace circledet {
 namespace {
 
-/// Runs `stage(input, index)` four times, with attention after each if wanted.
+/// Runs `stage(input, index)` four times, or only `count`, with attention after each if wanted.
 template <class Stage>
-Pyramid four_stages(NetworkBuilder& net, int x, bool attention, const Stage& stage) {
+Pyramid four_stages(NetworkBuilder& net, int x, bool attention, const Stage& stage, int count = 4) {
     Pyramid pyramid{};
-    for (int i = 0; i < 4; ++i) {
+    for (int i = 0; i < count; ++i) {
         net.begin_stage(i + 2);
         x = stage(x, i);
         if (attention) x = cbam(net, x, fmt::format("attention.{}", i));
@@ -22,14 +22,6 @@ Pyramid four_stages(NetworkBuilder& net, int x, bool attention, const Stage& sta
     }
     net.begin_stage(0);
     return pyramid;
-}
-
-int residual_block(NetworkBuilder& net, int x, int shortcut, const std::string& name, int stride) {
-    const int channels = net.channels(shortcut);
-    x = net.conv_norm(x, name + ".conv1", name + ".bn1", {.channels = channels, .stride = stride});
-    x = net.conv_norm(x, name + ".conv2", name + ".bn2",
-                      {.channels = channels, .activation = Activation::none});
-    return net.add_relu(x, shortcut);
 }
 
 /// A convolution and batch norm named as the first two entries of a PyTorch Sequential.
@@ -85,6 +77,14 @@ int inverted_bottleneck(NetworkBuilder& net, int input, const std::string& name,
 
 }  // namespace
 
+int residual_block(NetworkBuilder& net, int x, int shortcut, const std::string& name, int stride) {
+    const int channels = net.channels(shortcut);
+    x = net.conv_norm(x, name + ".conv1", name + ".bn1", {.channels = channels, .stride = stride});
+    x = net.conv_norm(x, name + ".conv2", name + ".bn2",
+                      {.channels = channels, .activation = Activation::none});
+    return net.add_relu(x, shortcut);
+}
+
 Pyramid slim(NetworkBuilder& net, bool attention) {
     constexpr std::array channels{32, 48, 96, 128};
     net.begin_stage(1);
@@ -96,7 +96,7 @@ Pyramid slim(NetworkBuilder& net, bool attention) {
     });
 }
 
-Pyramid mobilenetv4(NetworkBuilder& net, bool attention) {
+Pyramid mobilenetv4(NetworkBuilder& net, bool attention, int stages) {
     const std::array<std::vector<Bottleneck>, 2> late_stages{{
         {{5, 5, 192}, {0, 3, 192}, {0, 3, 192}, {0, 3, 192}, {0, 3, 192}, {3, 0, 384}},
         {{3, 3, 576}, {5, 5, 512}, {0, 5, 512}},
@@ -104,20 +104,23 @@ Pyramid mobilenetv4(NetworkBuilder& net, bool attention) {
     constexpr std::array channels{32, 64, 96, 128};
     net.begin_stage(1);
     const int stem = net.conv_norm(NetworkBuilder::image, "conv_stem", "bn1", {.channels = 32, .stride = 2});
-    return four_stages(net, stem, attention, [&](int x, int i) {
-        const auto name = [&](std::size_t block) { return fmt::format("blocks.{}.{}", i, block); };
-        if (i < 2) {
-            x = net.conv_norm(x, name(0) + ".conv", name(0) + ".bn1",
-                              {.channels = i == 0 ? 32 : 96, .stride = 2});
-            return net.conv_norm(x, name(1) + ".conv", name(1) + ".bn1",
-                                 {.channels = channels.at(i), .kernel = 1});
-        }
-        const std::vector<Bottleneck>& blocks = late_stages.at(i - 2);
-        for (std::size_t b = 0; b < blocks.size(); ++b) {
-            x = inverted_bottleneck(net, x, name(b), blocks[b], channels.at(i));
-        }
-        return x;
-    });
+    return four_stages(
+        net, stem, attention,
+        [&](int x, int i) {
+            const auto name = [&](std::size_t block) { return fmt::format("blocks.{}.{}", i, block); };
+            if (i < 2) {
+                x = net.conv_norm(x, name(0) + ".conv", name(0) + ".bn1",
+                                  {.channels = i == 0 ? 32 : 96, .stride = 2});
+                return net.conv_norm(x, name(1) + ".conv", name(1) + ".bn1",
+                                     {.channels = channels.at(i), .kernel = 1});
+            }
+            const std::vector<Bottleneck>& blocks = late_stages.at(i - 2);
+            for (std::size_t b = 0; b < blocks.size(); ++b) {
+                x = inverted_bottleneck(net, x, name(b), blocks[b], channels.at(i));
+            }
+            return x;
+        },
+        stages);
 }
 
 Pyramid resnet18(NetworkBuilder& net, bool attention) {

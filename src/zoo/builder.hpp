@@ -93,6 +93,14 @@ public:
         return append({.op = Op::concat, .inputs = inputs, .channels = total});
     }
 
+    int dropout(int input, int groups, float rate) {
+        return append({.op = Op::dropout,
+                       .inputs = {input},
+                       .channels = channels(input),
+                       .groups = groups,
+                       .rate = rate});
+    }
+
     /// An operation with no settings.
     int apply(Op op, const std::vector<int>& inputs) {
         const bool across_channels = op == Op::channel_mean || op == Op::channel_max;
@@ -105,13 +113,13 @@ public:
     [[nodiscard]] int channels(int layer) const { return layers_[layer].channels; }
     [[nodiscard]] const Network& network() const { return layers_; }
 
-private:
     int append(Layer layer) {
         layer.stage = stage_;
         layers_.push_back(std::move(layer));
         return static_cast<int>(layers_.size()) - 1;
     }
 
+private:
     Network layers_{Layer{.op = Op::input, .channels = 3}};
     int stage_ = 0;
 };

@@ -11,17 +11,11 @@
 #include "base/json.hpp"
 #include "model/safetensors.hpp"
 #include "zoo/architecture.hpp"
+#include "zoo/normalisation.hpp"
 
 namespace circledet {
 namespace {
 
-/// timm's networks take (pixel - mean) / deviation by channel.
-struct Normalisation {
-    std::array<float, 3> mean;
-    std::array<float, 3> deviation;
-};
-
-constexpr Normalisation imagenet{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
 constexpr Normalisation inception{{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}};
 
 /// How far the means that the first batch norm has seen are from those that ImageNet's mean colour would
@@ -32,7 +26,8 @@ double misfit(const Normalisation& tried, const Layer& first, const Weights& wei
     const auto taps = static_cast<std::size_t>(first.kernel) * first.kernel;
     for (std::size_t i = 0; i < kernel.size(); ++i) {
         const std::size_t c = i / taps % 3;
-        errors[i / taps / 3] -= kernel[i] * (imagenet.mean.at(c) - tried.mean.at(c)) / tried.deviation.at(c);
+        errors[i / taps / 3] -=
+            kernel[i] * (imagenet_normalisation.mean.at(c) - tried.mean.at(c)) / tried.deviation.at(c);
     }
     const std::vector<float>& variances = weights.at(first.norm + ".running_var").values;
     double sum = 0;
@@ -54,7 +49,8 @@ Normalisation normalisation_of(const fs::path& file, const Layer& first, const W
             return found;
         });
     }
-    if (misfit(imagenet, first, weights) <= misfit(inception, first, weights)) return imagenet;
+    if (misfit(imagenet_normalisation, first, weights) <= misfit(inception, first, weights))
+        return imagenet_normalisation;
     throw Error(file.string() +
                 ": these weights do not seem to expect ImageNet's normalisation; put the model's "
                 "config.json beside them, which states theirs");
@@ -68,9 +64,8 @@ void refit_input(const Layer& first, const Normalisation& theirs, Weights& weigh
     const auto taps = static_cast<std::size_t>(first.kernel) * first.kernel;
     for (std::size_t i = 0; i < kernel.size(); ++i) {
         const std::size_t channel = i / taps % 3;
-        running_mean[i / taps / 3] +=
-            kernel[i] * (theirs.mean.at(channel) - pad_value / 255.0F) / theirs.deviation.at(channel);
-        kernel[i] *= pixel_scale / 255 / theirs.deviation.at(channel);
+        running_mean[i / taps / 3] -= kernel[i] * theirs.shift(channel);
+        kernel[i] *= theirs.scale(channel);
     }
 }
 
@@ -95,18 +90,20 @@ std::string backbone_in(const std::filesystem::path& file) {
                             fmt::join(timm_backbones, ", ")));
 }
 
-void load_backbone(Model& model, const std::filesystem::path& file) {
-    const Weights pretrained = read_safetensors(file).tensors;
+void copy_backbone(const Weights& pretrained, Model& model) {
     if (const std::optional<std::string> missing = missing_tensor(model.network, pretrained)) {
-        throw Error(
-            fmt::format("{}: these weights are for another backbone than the config's: there is no "
-                        "tensor {} of the right shape",
-                        file.string(), *missing));
+        throw Error("these weights are for another backbone than the config's: there is no tensor " +
+                    *missing + " of the right shape");
     }
     for (const WeightSlot& slot : weight_slots(model.network)) {
         if (model.network[slot.layer].stage > 0) model.weights[slot.name] = pretrained.at(slot.name);
     }
-    about(file, [&] { check_network(model.network, model.weights); });
+    check_network(model.network, model.weights);
+}
+
+void load_backbone(Model& model, const fs::path& file) {
+    const Weights pretrained = read_safetensors(file).tensors;
+    about(file, [&] { copy_backbone(pretrained, model); });
     refit_input(model.network[1], normalisation_of(file, model.network[1], model.weights), model.weights);
 }
 

@@ -38,7 +38,7 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
     const cv::Mat image = draw_discs({160, 96}, {disc(40, 40, 20), disc(120, 60, 12, blue)});
     cv::Mat rgb;
     cv::cvtColor(image, rgb, cv::COLOR_BGR2RGB);
-    for (const char* name : {"nano", "nano-cbam-box", "mobile", "small", "tomatodet"}) {
+    for (const char* name : {"nano", "nano-cbam-box", "mobile", "small", "large", "tomatodet"}) {
         SCOPED_TRACE(name);
         const Model model = random_model(load_config(name).network);
         write_model(model, "m.onnx");

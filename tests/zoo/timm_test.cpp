@@ -1,33 +1,13 @@
 #include "zoo/timm.hpp"
 
-#include "detect/network_input.hpp"
-#include "model/onnx_writer.hpp"
+#include "features.hpp"
 #include "model/safetensors.hpp"
-#include "runtime/onnxruntime/onnxruntime.hpp"
 #include "support.hpp"
-#include "zoo/architecture.hpp"
 
 namespace circledet {
 namespace {
 
 using Timm = InScratch;
-
-Model new_model(const std::string& backbone, std::uint64_t seed = 0) {
-    Model model{.info = {.classes = {"a"}}, .network = build_network(backbone, false, {})};
-    model.weights = initial_weights(model.network, {}, seed);
-    return model;
-}
-
-/// The result of the last layer of a backbone stage.
-Tensor features(const Model& model, int stage, const cv::Mat& rgb) {
-    NetworkInput input;
-    input.fill(rgb, ChannelOrder::rgb, rgb.size(), 32);
-    std::vector<Tensor> outputs;
-    open_onnxruntime(to_onnx_with_all_outputs(model), {.threads = 1})->run(input.planes(), outputs);
-    std::size_t last = model.network.size() - 1;
-    while (model.network[last].stage != stage) --last;
-    return outputs.at(last);
-}
 
 TEST_F(Timm, GivesABackboneItsWeightsAndRefusesAnothers) {
     Model model = new_model("mobilenetv4");
@@ -57,7 +37,8 @@ TEST_F(Timm, NormalisesAsTheConfigBesideTheWeightsSaysAndNeverGuessesAgainstThem
 
     write_file("config.json", R"({"pretrained_cfg": {"mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}})");
     load_backbone(model, "w.safetensors");
-    EXPECT_NEAR(features(model, 1, cv::Mat3b(32, 32, {0, 0, 204})).values[0], (0.8 - 0.406) / 0.5, 1e-4);
+    EXPECT_NEAR(last_result(model, &Layer::stage, 1, cv::Mat3b(32, 32, {0, 0, 204})).values[0],
+                (0.8 - 0.406) / 0.5, 1e-4);
 }
 
 }  // namespace

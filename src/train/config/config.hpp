@@ -67,11 +67,12 @@ struct ScheduleConfig {
     double averaging = 0;
     double backbone_rate = 0;
     int frozen_stages = 0;
+    int validations = 0;
     bool keep_last = false;
     bool bf16 = false;
 
     CIRCLEDET_NAMED_FIELDS(minutes, epochs, batch, learning_rate, weight_decay, warmup, drop_epochs,
-                           averaging, backbone_rate, frozen_stages, keep_last, bf16)
+                           averaging, backbone_rate, frozen_stages, validations, keep_last, bf16)
     bool operator==(const ScheduleConfig&) const = default;
 };
 

@@ -13,6 +13,7 @@
 #include "heads/change_classes.hpp"
 #include "train/samples/training_set.hpp"
 #include "zoo/architecture.hpp"
+#include "zoo/dinov2.hpp"
 #include "zoo/timm.hpp"
 
 namespace circledet {
@@ -20,7 +21,9 @@ namespace {
 
 /// The stored model to start from, if there is one. Its network then replaces `wanted`.
 std::optional<Model> stored_model(const TrainOptions& options, NetworkConfig& wanted) {
-    if (options.from == "scratch" || (options.from.empty() && !options.backbone.empty())) return std::nullopt;
+    const bool new_large = wanted.backbone == dinov2_backbone && !options.backbone.empty();
+    if (new_large || options.from == "scratch" || (options.from.empty() && !options.backbone.empty()))
+        return std::nullopt;
     if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
     const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
     Model model = read_float_model(file);
@@ -50,6 +53,19 @@ void set_new_classes_apart(Model& model, const std::vector<std::string>& known, 
             4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
         for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
     }
+}
+
+/// large takes its transformer from the backbone file, and its convolutions from a stored model.
+void start_large(const TrainOptions& options, Model& model) {
+    if (options.backbone.empty() || options.from == "scratch")
+        throw Error(
+            "a new large network needs DINOv2's file as TrainOptions::backbone, and a model for its "
+            "convolutions");
+    load_dinov2(model, options.backbone);
+    const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
+    const Model donor = read_float_model(file);
+    about(file, [&] { copy_backbone(donor.weights, model); });
+    model.trained_on = donor.trained_on;
 }
 
 std::string config_name(const TrainOptions& options) {
@@ -84,7 +100,10 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
         model.info = {.classes = classes, .encoding = config.network.encoding()};
         model.network = build_network(config.network.backbone, config.network.attention, head_of(model.info));
         model.weights = initial_weights(model.network, head_of(model.info), config.seed);
-        if (options.backbone.empty()) {
+        if (config.network.backbone == dinov2_backbone) {
+            start_large(options, model);
+            start.description = options.backbone.string();
+        } else if (options.backbone.empty()) {
             // These two protect features that were learned before.
             config.schedule.backbone_rate = 1;
             config.schedule.frozen_stages = 0;

@@ -12,6 +12,7 @@
 #include "train/run/run_folder.hpp"
 #include "train/run/run_lock.hpp"
 #include "train/run/starting_point.hpp"
+#include "train/run/teaching.hpp"
 #include "train/run/trainer.hpp"
 #include "train/run/val_photos.hpp"
 #include "train/samples/training_set.hpp"
@@ -112,6 +113,16 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
         start.model.info.working_size = start.config.size;
     }
 
+    for (const Photo& photo : photos_without_labels(options)) {
+        if (photo.readable) {
+            set.train.push_back(photo);
+        } else {
+            say(photo.file.string() + ": the photo cannot be opened; left out");
+            ++set.unreadable;
+        }
+    }
+    const std::optional<Model> teacher = read_teacher(options, start.model.info);
+
     const int size = start.model.info.working_size;
     const PhotoStore train_photos(set.train, size, train_memory, options.out);
     const PhotoStore val_photos(cluster.rank == 0 ? set.val : std::vector<Photo>{}, size, val_memory,
@@ -121,11 +132,12 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     for (const std::string& failure : failures) say(failure + "; left out");
     if (train_photos.size() == 0) throw Error("none of the training photos could be decoded");
 
-    const std::string data = fingerprint(train_photos, dataset.classes);
+    const std::string data = fingerprint(train_photos, dataset.classes) +
+                             (teacher ? content_hash(read_file(options.teacher)) : "");
     if (resuming && data != start.state.data) {
-        throw Error(
-            options.out.string() +
-            ": the run began on other photos or labels; to train its model on these, use TrainOptions::from");
+        throw Error(options.out.string() +
+                    ": the run began on other photos or labels, or with another teacher; to train its model "
+                    "on these, use TrainOptions::from");
     }
     start.state.data = data;
     if (checks_val && cluster.rank == 0) {
@@ -140,6 +152,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     const std::vector<std::string> hashes = train_photos.hashes();
     std::set<std::string> seen(hashes.begin(), hashes.end());
     seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());
+    if (teacher) seen.insert(teacher->trained_on.begin(), teacher->trained_on.end());
     start.model.trained_on.assign(seen.begin(), seen.end());
 
     say(fmt::format("training {} ({} parameters) from {}", start.config.network.backbone,
@@ -147,7 +160,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     say(fmt::format("{} to train on and {} to validate on, at {} pixels; classes: {}",
                     counted(train_photos.size(), "photo"), val_photos.size(), size,
                     fmt::join(dataset.classes, ", ")));
-    TrainSummary summary = run_training(options, std::move(start), train_photos, val_photos);
+    TrainSummary summary = run_training(options, std::move(start), teacher, train_photos, val_photos);
     summary.unreadable_photos = set.unreadable + static_cast<int>(failures.size());
     return summary;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <future>
+#include <memory>
 #include <utility>
 
 #include <fmt/format.h>
@@ -20,7 +21,6 @@ namespace circledet {
 namespace {
 
 constexpr int min_epoch_steps = 10;  ///< So that an epoch of a few photos still teaches something.
-constexpr int validations = 10;
 constexpr double checkpoint_seconds = 60;
 
 /// AP50 alone saturates, and is noisy on a small split.
@@ -41,7 +41,8 @@ LearnerOptions learner_options(const Config& config, const TrainOptions& options
 /// One run, from its checkpoint to the end of its budget.
 class Trainer {
 public:
-    Trainer(const TrainOptions& options, Checkpoint start, const PhotoStore& train, const PhotoStore& val)
+    Trainer(const TrainOptions& options, Checkpoint start, const std::optional<Model>& teacher,
+            const PhotoStore& train, const PhotoStore& val)
         : options_(&options),
           folder_(options.out),
           config_(std::move(start.config)),
@@ -50,6 +51,10 @@ public:
           train_(&train),
           val_(&val),
           learner_(model_.network, model_.weights, learner_options(config_, options)) {
+        if (teacher) {
+            teacher_ = std::make_unique<Learner>(teacher->network, teacher->weights,
+                                                 learner_options(config_, options));
+        }
         if (!start.learner.empty()) learner_.restore(start.learner);
         const auto crops = static_cast<double>(config_.schedule.batch) * options.cluster.size;
         epoch_steps_ =
@@ -106,6 +111,7 @@ private:
         for (const EpochRecord& record : state_.log) {
             if (record.validation) last = share_at(record.step, record.seconds);
         }
+        const int validations = config_.schedule.validations;
         return state_.done >= 1 || std::floor(state_.done * validations) > std::floor(last * validations);
     }
 
@@ -120,12 +126,13 @@ private:
     /// Returns whether to go on.
     bool step(const Batch& batch, Stopwatch& since_step) {
         const Stopwatch watch;
-        Losses losses = learner_.compute_gradient(batch, head_of(model_.info), config_.loss);
+        const Losses losses =
+            learner_.compute_gradient(batch, head_of(model_.info), config_.loss, teacher_.get());
         network_seconds_ += watch.seconds();
 
         // Ranks must agree on the clock and on stopping, or one would wait for the others for ever.
-        std::array shared{losses["heatmap"] + losses["class"], losses["circle"],
-                          static_cast<float>(since_step.lap()), stop_wanted_ ? 1.0F : 0.0F};
+        std::array shared{0.0F, 0.0F, static_cast<float>(since_step.lap()), stop_wanted_ ? 1.0F : 0.0F};
+        for (const auto& [name, value] : losses) shared.at(name.ends_with("circle") ? 1 : 0) += value;
         if (options_->cluster.size > 1) {
             learner_.average_across(options_->cluster.average);
             options_->cluster.average(shared);
@@ -218,6 +225,7 @@ private:
     const PhotoStore* train_;
     const PhotoStore* val_;
     Learner learner_;
+    std::unique_ptr<Learner> teacher_;
     int epoch_steps_ = 0;
     double rate_ = 0;
     double network_seconds_ = 0;
@@ -227,9 +235,9 @@ private:
 
 }  // namespace
 
-TrainSummary run_training(const TrainOptions& options, Checkpoint start, const PhotoStore& train,
-                          const PhotoStore& val) {
-    return Trainer(options, std::move(start), train, val).run();
+TrainSummary run_training(const TrainOptions& options, Checkpoint start, const std::optional<Model>& teacher,
+                          const PhotoStore& train, const PhotoStore& val) {
+    return Trainer(options, std::move(start), teacher, train, val).run();
 }
 
 }  // namespace circledet

@@ -7,7 +7,7 @@
 namespace circledet {
 
 /// The training loop: steps, validates and saves, from a checkpoint to the end of its budget.
-TrainSummary run_training(const TrainOptions& options, Checkpoint start, const PhotoStore& train,
-                          const PhotoStore& val);
+TrainSummary run_training(const TrainOptions& options, Checkpoint start, const std::optional<Model>& teacher,
+                          const PhotoStore& train, const PhotoStore& val);
 
 }  // namespace circledet

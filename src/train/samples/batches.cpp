@@ -69,7 +69,7 @@ Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo
     const int side = config.augment.crop;
     const int crops = config.schedule.batch;
     const auto pixels = static_cast<std::size_t>(side) * side;
-    Batch batch{side, std::vector<std::uint8_t>(crops * pixels * 3), std::vector<Targets>(crops)};
+    Batch batch{side, std::vector<std::uint8_t>(crops * pixels * 3), std::vector<Targets>(crops), number};
     const Head head = head_of(info);
 
     const auto seed = static_cast<std::uint64_t>(config.seed);

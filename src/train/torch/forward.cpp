@@ -1,21 +1,25 @@
 #include "train/torch/forward.hpp"
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <ATen/ops/amax.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/convolution.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/hardtanh.h>
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
+#include "base/random.hpp"
 #include "circledet/error.hpp"
 #include "model/model_info.hpp"
 #include "train/torch/cpu_kernels.hpp"
+#include "train/torch/transformer.hpp"
 #include "train/torch/winograd.hpp"
 
 namespace circledet {
@@ -77,6 +81,17 @@ at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorM
                                           batch_norm_momentum, batch_norm_epsilon, true));
 }
 
+/// The mask comes from the seed alone, so that a resumed run repeats an unbroken one.
+at::Tensor dropout(const Layer& layer, const at::Tensor& x, std::uint64_t seed) {
+    Random random({seed, static_cast<std::uint64_t>(layer.inputs[0])});
+    const at::Tensor mask = at::empty({x.size(0), layer.groups, 1, 1});
+    // A whole map that is dropped is a path that is absent, and nothing makes up for it.
+    const float kept = layer.groups == 1 ? 1 : 1 / (1 - layer.rate);
+    for (float& value : std::span(mask.data_ptr<float>(), mask.numel()))
+        value = random.chance(layer.rate) ? 0 : kept;
+    return x.mul(mask.repeat_interleave(layer.channels / layer.groups, 1).to(x.options()));
+}
+
 at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, const TensorMap& weights,
                      const ForwardMode& mode) {
     switch (layer.op) {
@@ -95,6 +110,12 @@ at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, cons
         case Op::global_max: return at::max_pool2d(in[0], {in[0].size(2), in[0].size(3)});
         case Op::channel_mean: return in[0].mean(1, true);
         case Op::channel_max: return std::get<0>(in[0].max(1, true));
+        case Op::dropout: return mode.training ? dropout(layer, in[0], mode.seed) : in[0];
+        case Op::patches:
+        case Op::layer_norm:
+        case Op::linear:
+        case Op::self_attention:
+        case Op::token_map: return activate(layer, transformer_layer(layer, in, weights));
     }
     throw Error("unknown kind of layer");
 }
@@ -106,12 +127,19 @@ std::vector<at::Tensor> forward(const Network& network, const TensorMap& weights
     // The permutation makes the images channels-last, and every layer keeps that layout.
     std::vector<at::Tensor> values{
         images.permute({0, 3, 1, 2}).to(mode.precision).sub_(pad_value).mul_(1 / pixel_scale)};
+    std::vector<std::size_t> last_use(network.size());
+    for (std::size_t i = 1; i < network.size(); ++i) {
+        for (const int input : network[i].inputs) last_use[input] = i;
+    }
     std::vector<at::Tensor> outputs;
     for (std::size_t i = 1; i < network.size(); ++i) {
         std::vector<at::Tensor> inputs;
         inputs.reserve(network[i].inputs.size());
         for (const int input : network[i].inputs) inputs.push_back(values[input]);
         values.push_back(run_layer(network[i], inputs, weights, mode));
+        for (const int input : network[i].inputs) {
+            if (last_use[input] == i) values[input].reset();
+        }
         if (!network[i].output.empty()) outputs.push_back(values.back().to(at::kFloat));
     }
     return outputs;

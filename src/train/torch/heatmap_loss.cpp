@@ -49,10 +49,31 @@ LossTerms heatmap_loss(const LossInput& input, int classes, double class_weight)
     return terms;
 }
 
+/// Draws the dense head's maps towards a teacher's: the scores by their divergence in every cell, and the
+/// circles where the teacher sees an object.
+void add_teaching(const LossInput& input, int classes, LossTerms& terms) {
+    const at::Tensor& ours = input.outputs.at(0);
+    const at::Tensor& theirs = input.taught.at(0);
+    const at::Tensor logits = ours.slice(1, 0, classes);
+    const at::Tensor wanted_logits = theirs.slice(1, 0, classes);
+    const at::Tensor wanted = wanted_logits.sigmoid();
+    // An object's cells grow with the square of its radius, and large objects would be all that is learned.
+    const at::Tensor by_size = (2 * theirs.slice(1, classes + 2).mean(1, true).neg().exp()).clamp_max(1);
+    const at::Tensor on_objects = by_size * wanted.amax(1, true).square();
+    const at::Tensor scale = input.config.teacher_weight / on_objects.sum().clamp_min(1);
+    const at::Tensor divergence =
+        at::log_sigmoid(-wanted_logits) - at::log_sigmoid(-logits) + wanted * (wanted_logits - logits);
+    terms["taught heatmap"] = scale * (by_size * divergence).sum();
+    terms["taught circle"] =
+        scale * (on_objects * (ours.slice(1, classes) - theirs.slice(1, classes)).abs()).sum();
+}
+
 }  // namespace
 
 LossTerms DenseHead::loss(const LossInput& input) const {
-    return heatmap_loss(input, classes, input.config.class_weight);
+    LossTerms terms = heatmap_loss(input, classes, input.config.class_weight);
+    if (!input.taught.empty()) add_teaching(input, classes, terms);
+    return terms;
 }
 
 LossTerms PaperHead::loss(const LossInput& input) const {

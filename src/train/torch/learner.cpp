@@ -98,7 +98,7 @@ struct Learner::Tensors {
         const std::vector<std::int64_t>& shape = entry.slot.shape;
         const at::Tensor part = of.narrow(0, entry.offset, entry.slot.count());
         return shape.size() == 4 ? part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2})
-                                 : part;
+                                 : part.view(shape);
     }
 
     [[nodiscard]] Weights unpack(const at::Tensor& from, const std::string& prefix = "") const {
@@ -168,12 +168,19 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
 
 Learner::~Learner() = default;
 
-Losses Learner::compute_gradient(const Batch& batch, const Head& head, const LossConfig& config) {
+Losses Learner::compute_gradient(const Batch& batch, const Head& head, const LossConfig& config,
+                                 const Learner* teacher) {
     Tensors& t = *tensors_;
     const at::Tensor images =
         borrow(batch.pixels.data(), {std::ssize(batch.targets), batch.side, batch.side, 3}).to(t.device);
-    const LossInput input{forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision}),
-                          stacked(batch.targets, t.device), config};
+    LossInput input{
+        forward(t.network, t.by_name, images, {true, t.options.frozen_stages, t.precision, batch.number}),
+        stacked(batch.targets, t.device), config};
+    if (teacher != nullptr) {
+        const at::NoGradGuard no_gradient;
+        const Tensors& other = *teacher->tensors_;
+        input.taught = forward(other.network, other.by_name, images, {.precision = t.precision});
+    }
     const LossTerms terms = std::visit([&](const auto& kind) { return kind.loss(input); }, head);
 
     at::Tensor total = at::zeros({}, t.device);

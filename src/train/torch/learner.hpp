@@ -40,8 +40,9 @@ public:
     Learner& operator=(const Learner&) = delete;
     ~Learner();
 
-    /// The forward and backward pass.
-    Losses compute_gradient(const Batch& batch, const Head& head, const LossConfig& config);
+    /// The forward and backward pass. A teacher has the same head, and is on the same device.
+    Losses compute_gradient(const Batch& batch, const Head& head, const LossConfig& config,
+                            const Learner* teacher = nullptr);
     /// Hands the gradient and the batch norms' statistics to `average`, and keeps what it makes of them.
     void average_across(const std::function<void(std::span<float>)>& average);
     [[nodiscard]] bool gradient_is_finite() const;

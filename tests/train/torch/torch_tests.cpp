@@ -79,6 +79,18 @@ void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& de
     expect_near(loss.at("class"), -(1.95 * std::log(0.75) + 1.05 * std::log(0.25)), 1e-4);
 }
 
+void a_teachers_terms_match_values_worked_by_hand(const LearnerOptions& options) {
+    // The student scores 0.5 everywhere; the teacher 0.8, with a radius of 4 cells, which halves each cell's
+    // weight.
+    Learner student(example_network(), constant_output({0, 0.25, 0, std::log(4.0F)}), options);
+    const Learner teacher(example_network(), constant_output({std::log(4.0F), 0, 0, std::log(4.0F)}),
+                          options);
+    const Losses loss = student.compute_gradient(example_batch(0), DenseHead{},
+                                                 {.focal_alpha = 2, .teacher_weight = 3}, &teacher);
+    expect_near(loss.at("taught heatmap"), 3 * (0.8 * std::log(1.6) + 0.2 * std::log(0.4)) / 0.64, 1e-4);
+    expect_near(loss.at("taught circle"), 3 * 0.25, 1e-4);
+}
+
 void a_batch_without_objects_has_a_finite_loss(const LearnerOptions& options) {
     Learner learner(example_network(), constant_output({0, 0, 0, 0}), options);
     const Losses loss = gradient_of(learner, example_batch(0));
@@ -240,6 +252,7 @@ int main(int argc, char** argv) {
     for (const auto test : {
              losses_match_values_worked_by_hand,
              the_class_loss_is_the_cross_entropy_at_the_objects,
+             a_teachers_terms_match_values_worked_by_hand,
              a_batch_without_objects_has_a_finite_loss,
              extreme_logits_have_a_finite_loss_with_a_gradient,
              the_first_step_is_adamws_and_spares_frozen_stages,

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "detect/network_input.hpp"
+#include "model/onnx_writer.hpp"
+#include "runtime/onnxruntime/onnxruntime.hpp"
+#include "zoo/architecture.hpp"
+
+namespace circledet {
+
+inline Model new_model(const std::string& backbone, std::uint64_t seed = 0) {
+    Model model{.info = {.classes = {"a"}}, .network = build_network(backbone, false, {})};
+    model.weights = initial_weights(model.network, {}, seed);
+    return model;
+}
+
+/// The result of the last layer whose `field` has this value.
+template <class Value>
+Tensor last_result(Model model, Value Layer::* field, Value value, const cv::Mat& rgb) {
+    while (model.network.back().*field != value) model.network.pop_back();
+    model.network.back().output = "features";
+    NetworkInput input;
+    input.fill(rgb, ChannelOrder::rgb, rgb.size(), 32);
+    std::vector<Tensor> outputs;
+    open_onnxruntime(to_onnx(model), {.threads = 1})->run(input.planes(), outputs);
+    return outputs.at(0);
+}
+
+}  // namespace circledet
