@@ -19,12 +19,14 @@ Model random_model(const NetworkConfig& config) {
     Model model{.info = {.classes = {"a", "b"}, .encoding = config.encoding(), .working_size = 160}};
     model.network = build_network(config.backbone, config.attention, head_of(model.info));
     model.weights = initial_weights(model.network, head_of(model.info), 0);
+    // The residual blocks of large's neck would blow its circles up to thousands of pixels.
+    const float gain = config.backbone == "dinov2" ? 1.3F : 1.9F;
     Random random({1});
     for (const WeightSlot& slot : weight_slots(model.network)) {
         const bool head = model.network[slot.layer].head;
         for (float& value : model.weights[slot.name].values) {
             if (slot.role == WeightSlot::Role::kernel) {
-                value *= head ? 20 : 1.9F;
+                value *= head ? 20 : gain;
             } else {
                 value +=
                     static_cast<float>(head && config.targets == "paper" ? 2 : random.uniform(-0.2, 0.2));
