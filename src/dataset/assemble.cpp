@@ -67,6 +67,16 @@ bool take_mark(Attributes& attributes, std::string_view name) {
     return set;
 }
 
+/// Why a label may be in other terms than its format's; empty if nothing suggests that.
+std::string_view doubt_about(const Label& label, bool round, const Box& frame) {
+    const auto is_share = [](double value) { return value > 0 && value < 1; };
+    if (is_share(label.circle.x) && is_share(label.circle.y))
+        return "the centre is within the first pixel; coordinates must be in pixels";
+    if (!round && !label.crowd && intersection(label.box, frame).area() < 0.75 * label.box.area())
+        return "the box reaches far past the frame; are corners, centres and sides mixed up?";
+    return "";
+}
+
 class Assembler {
 public:
     Assembler(const SetFiles& files, const ReadOptions& options)
@@ -272,8 +282,7 @@ private:
         if (!(box.width() + box.height() + std::abs(drawn.x) + std::abs(drawn.y) + drawn.radius < far)) {
             return leave_out("bad_shape", "it is millions of pixels across");
         }
-        const double inside = intersection(box, whole).area();
-        if (inside <= 0) return leave_out("bad_shape", "it lies outside the photo");
+        if (intersection(box, whole).area() <= 0) return leave_out("bad_shape", "it lies outside the photo");
         const double side = shape.circle ? 2 * drawn.radius : std::max(box.width(), box.height());
         if (side < 1 && !raw.normalised)
             return leave_out("bad_shape", "it is less than a pixel across; coordinates must be in pixels");
@@ -288,9 +297,9 @@ private:
         label.difficult = take_mark(shape.attributes, "difficult");
         label.crowd = take_mark(shape.attributes, "iscrowd") || shape.crowd || label.any_class;
         label.attributes = std::move(shape.attributes);
-        if (shape.doubt.empty() && !shape.circle && !label.crowd && inside < 0.75 * box.area())
-            shape.doubt = "the box reaches far past the frame; are corners, centres and sides mixed up?";
-        if (!shape.doubt.empty()) ++doubts_[{raw.labels, shape.doubt}];
+        const std::string_view doubt =
+            shape.doubt.empty() ? doubt_about(label, shape.circle.has_value(), whole) : shape.doubt;
+        if (!doubt.empty()) ++doubts_[{raw.labels, doubt}];
         photo.labels.push_back(std::move(label));
     }
 

@@ -9,6 +9,14 @@
 #include "base/text.hpp"
 
 namespace circledet {
+namespace {
+
+/// Tables turn the class 1 into 1.0.
+std::string key_of(const std::string& name) {
+    return folded(name.ends_with(".0") && to_number(name) ? name.substr(0, name.size() - 2) : name);
+}
+
+}  // namespace
 
 void settle_classes(Dataset& dataset, const std::filesystem::path& set) {
     const std::vector<std::string> spellings = std::exchange(dataset.classes, {});
@@ -21,12 +29,15 @@ void settle_classes(Dataset& dataset, const std::filesystem::path& set) {
     std::unordered_map<std::string, int> ids;
     std::vector<int> new_ids(spellings.size());
     std::vector<std::size_t> commonest;
+    const auto merit = [&](std::size_t i) {
+        return std::pair(uses[i], spellings[i] == key_of(spellings[i]));
+    };
     for (std::size_t i = 0; i < spellings.size(); ++i) {
         if (uses[i] == 0) continue;
-        const auto [entry, fresh] = ids.try_emplace(folded(spellings[i]), static_cast<int>(ids.size()));
+        const auto [entry, fresh] = ids.try_emplace(key_of(spellings[i]), static_cast<int>(ids.size()));
         new_ids[i] = entry->second;
         if (fresh) commonest.push_back(i);
-        if (uses[i] > uses[commonest[entry->second]]) commonest[entry->second] = i;
+        if (merit(i) > merit(commonest[entry->second])) commonest[entry->second] = i;
     }
     for (const std::size_t i : commonest) dataset.classes.push_back(spellings[i]);
     for (std::size_t i = 0; i < spellings.size(); ++i) {
@@ -36,7 +47,7 @@ void settle_classes(Dataset& dataset, const std::filesystem::path& set) {
                                                 spellings[i], dataset.classes[new_ids[i]])});
     }
     for (auto& [number, name] : dataset.class_numbers) {
-        if (const auto id = ids.find(folded(name)); id != ids.end()) name = dataset.classes[id->second];
+        if (const auto id = ids.find(key_of(name)); id != ids.end()) name = dataset.classes[id->second];
     }
     for (Photo& photo : dataset.photos) {
         // Even a region for any class needs one to point to.
@@ -53,7 +64,7 @@ Dataset merge(std::vector<Dataset> sets) {
         merged.format = merged.format.empty() || merged.format == set.format ? set.format : "mixed";
         std::vector<int> new_ids;
         for (const std::string& name : set.classes) {
-            const auto [entry, fresh] = ids.try_emplace(folded(name), static_cast<int>(ids.size()));
+            const auto [entry, fresh] = ids.try_emplace(key_of(name), static_cast<int>(ids.size()));
             if (fresh) merged.classes.push_back(name);
             new_ids.push_back(entry->second);
         }

@@ -18,9 +18,9 @@ namespace circledet {
 namespace {
 
 /// The split that a photo's folder, or the one above, is named after.
-std::string split_of(const fs::path& photo) {
-    const std::string own = split_named(photo.parent_path().filename().string());
-    return own.empty() ? split_named(photo.parent_path().parent_path().filename().string()) : own;
+std::string split_of(const fs::path& photo, std::string (*named)(const std::string&) = split_named) {
+    const std::string own = named(photo.parent_path().filename().string());
+    return own.empty() ? named(photo.parent_path().parent_path().filename().string()) : own;
 }
 
 bool is_photo_file(const fs::path& file) {
@@ -97,7 +97,8 @@ private:
         return search(stated, entry);
     }
 
-    /// Where splits have folders, a namesake in another split is another photo.
+    /// Where splits have folders, a namesake in another split is another photo, and one in the split's own
+    /// folder outranks others as near.
     [[nodiscard]] Claim search(const fs::path& name, const RawPhoto& entry) const {
         const auto among = [&](const std::function<bool(std::size_t)>& accept) {
             return index_.nearest(name, entry.labels.parent_path(), accept);
@@ -109,7 +110,8 @@ private:
             const auto nearness = [&](const PathIndex::Match& each) {
                 return shared_parts(entry.labels.parent_path(), (*photos_)[each.files[0]].parent_path());
             };
-            PathIndex::Match own = among([&](std::size_t i) { return splits_[i] == entry.split; });
+            PathIndex::Match own = among(
+                [&](std::size_t i) { return split_of((*photos_)[i], split_named_alone) == entry.split; });
             if (!own.files.empty() && nearness(own) >= nearness(match)) match = std::move(own);
         }
         Claim found{.folders = match.folders};

@@ -191,7 +191,9 @@ const Format& survey(const fs::path& set, SetFiles& files, std::vector<Problem>&
         const auto kind = folders.find(extension_of(file));
         if (kind == folders.end()) continue;
         // One that is damaged past recognition is refused, as any other damaged label file is.
-        if (kind->second.contains(file.parent_path())) check_syntax(file);
+        std::error_code ignored;
+        if (kind->second.contains(file.parent_path()) && fs::is_regular_file(file, ignored))
+            check_syntax(file);
         problems.push_back({"unread_file", file, "not read, since it holds no labels in this set's format"});
         files.unread.push_back(file);
     }

@@ -26,30 +26,43 @@ std::string plain_name(const std::string& name) {
     return plain.empty() || is_hidden(plain) ? "photo" + plain : plain;
 }
 
-/// The folders that tell each photo from the others, such as a plant's or a day's. Those that belong to a
-/// format's layout or name a split are left out: the new set has its own.
-std::vector<fs::path> telling_folders(const std::vector<Photo>& photos) {
-    constexpr std::array layout{"images", "labels", "annotations", "jpegimages", "all"};
-    std::vector<fs::path> folders;
-    std::optional<fs::path> first;
+/// Takes away the folders that the paths of all readable photos begin with.
+void drop_common(std::vector<fs::path>& folders, const std::vector<Photo>& photos) {
+    const fs::path* first = nullptr;
     int common = std::numeric_limits<int>::max();
-    for (const Photo& photo : photos) {
-        fs::path& folder = folders.emplace_back();
-        if (!photo.readable) continue;
-        for (const fs::path& part :
-             fs::absolute(origin_of(photo)).lexically_normal().parent_path().relative_path()) {
-            if (split_named(part).empty() &&
-                std::ranges::find(layout, lower_case(part.string())) == layout.end())
-                folder /= plain_name(part);
-        }
-        if (!first) first = folder;
-        common = std::min(common, shared_parts(folder, *first));
+    for (std::size_t i = 0; i < photos.size(); ++i) {
+        if (!photos[i].readable) continue;
+        if (first == nullptr) first = &folders[i];
+        common = std::min(common, shared_parts(folders[i], *first));
     }
     for (fs::path& folder : folders) {
         fs::path rest;
         for (const fs::path& part : folder | std::views::drop(common)) rest /= part;
         folder = std::move(rest);
     }
+}
+
+/// Whether a folder is one of a format's layout, says only its split, or would give the photo another split.
+bool is_layout(const std::string& name, const Photo& photo) {
+    constexpr std::array layout{"images", "labels", "annotations", "jpegimages", "all"};
+    if (split_named(name).empty()) return std::ranges::find(layout, lower_case(name)) != layout.end();
+    return split_named(name) != photo.split || name.starts_with("obj_") || !split_named_alone(name).empty();
+}
+
+/// The folders that tell each photo from the others, such as a plant's or a day's.
+std::vector<fs::path> telling_folders(const std::vector<Photo>& photos) {
+    std::vector<fs::path> folders;
+    folders.reserve(photos.size());
+    for (const Photo& photo : photos)
+        folders.push_back(photo.readable ? fs::absolute(origin_of(photo)).lexically_normal().parent_path()
+                                         : "");
+    drop_common(folders, photos);
+    for (std::size_t i = 0; i < photos.size(); ++i) {
+        for (const fs::path& part : std::exchange(folders[i], {})) {
+            if (!is_layout(part, photos[i])) folders[i] /= plain_name(part);
+        }
+    }
+    drop_common(folders, photos);
     return folders;
 }
 

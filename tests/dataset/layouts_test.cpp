@@ -163,6 +163,23 @@ TEST_F(Layout, APhotoThatIsHeldOutAnywhereNeverTrains) {
     EXPECT_THAT(kinds_of(nested.problems), ElementsAre("leak"));
 }
 
+// Release 0.1.0 wrote one folder for train and val if a set lacked either.
+TEST_F(Layout, AFolderThatTrainSharesGivesNoSplitButByItsName) {
+    for (const std::string folder : {"all", "train", "test"}) {
+        add_yolo(folder + "s", folder + "/a");
+        const Dataset set =
+            described(fmt::format("train: images/{0}\nval: images/{0}\nnames:\n  0: \"fruit\"\n", folder),
+                      folder + "s");
+        EXPECT_EQ(set.photos.at(0).split, folder == "all" ? "" : folder);
+    }
+}
+
+TEST_F(Layout, AnEmptyDescriptionIsReported) {
+    add_yolo("set", "a");
+    write_file("set/data.yaml", "");
+    EXPECT_THAT(kinds_of(read_dataset("set").problems), ElementsAre("unread_file"));
+}
+
 TEST_F(Layout, ListedPhotosKeepTheirSplitsWhenTheyAreElsewhere) {
     add_photos({"camera/a.png", "camera/b.png"});
     write_file("set/obj_data/a.txt", std::string("0") + row);

@@ -218,6 +218,9 @@ TEST_F(Reader, ATablesSizeIsItsSurestColumnInPixels) {
           "image,x,y,Radius (mm),Radius (px)\na.jpg,40,40,31,20\n",
           "picture,x,y,cx,cy,radius_px\na.jpg,20,20,40,40,20\n", "image;x;y;r\na.jpg;40,000;40,000;20,000\n"})
         EXPECT_EQ(only_circle(read("t.csv", text)), (Circle{40, 40, 20})) << text;
+    write_image("set/wide.png", draw_discs({1300, 80}, {}));
+    EXPECT_EQ(only_circle(read("t.csv", "image;x;y;r\nwide.png;1\u202f210,5;\uff14\uff10;20\n")),
+              (Circle{1210.5, 40, 20}));
     EXPECT_EQ(only_circle(read("t.csv", "image,x,y,r\na.jpg,12.345,40,20\n")), (Circle{12.345, 40, 20}));
 }
 
@@ -259,6 +262,8 @@ TEST_F(Reader, SpellingsOfOneClassMergeUnderTheCommonest) {
                              "a.jpg,49,9,5,gru\u0308n\na.jpg,69,9,5,gr\u00fcn\na.jpg,89,9,5,grun\n");
     EXPECT_THAT(set.classes, ElementsAre("gr\u00fcn", "grun"));
     EXPECT_THAT(kinds_of(set.problems), ElementsAre("merged_class", "merged_class"));
+    EXPECT_THAT(read("t.csv", "image,x,y,r,class\na.jpg,9,9,5,1.0\na.jpg,29,9,5,1\n").classes,
+                ElementsAre("1"));
     EXPECT_THAT(merge({set, read("t.csv", "image,x,y,radius,class\na.jpg,9,9,5,GRUN\n")}).classes, SizeIs(2));
 }
 

@@ -122,14 +122,16 @@ TEST_F(Shapes, CocoBoxesAreCornersIfTheRestOfTheAnnotationSaysSo) {
         EXPECT_THAT(kinds_of(set.problems), ElementsAre("doubtful_shape"));
     }
     EXPECT_EQ(only_circle(annotation(R"("bbox": [20, 20, 60, 60], "bbox_mode": 0)")), (Circle{40, 40, 20}));
-    const Dataset plain = annotation(R"("bbox": [10, 10, 60, 60], "area": 3600)");
+    const Dataset plain =
+        annotation(R"("bbox": [10, 10, 60, 60], "area": 3600, "segmentation": [[[10, 10], null]])");
     EXPECT_EQ(only_circle(plain), (Circle{40, 40, 30}));
     EXPECT_THAT(plain.problems, IsEmpty());
 }
 
 TEST_F(Shapes, OneThatMayBeInOtherTermsIsReported) {
     for (const Dataset& set :
-         {annotation(R"("segmentation": [[40, 40, 54, 54]])"), annotation(R"("bbox": [60, 40, 90, 70])"),
+         {annotation(R"("segmentation": [[40, 40, 54, 54]])"),
+          read("t.csv", "image,x,y,r\na.jpg,0.4,0.5,20\n"), annotation(R"("bbox": [60, 40, 90, 70])"),
           annotation(R"("bbox": [40, 40, 40, 40], "segmentation": [[20, 40, 40, 20, 60, 40, 40, 60]])"),
           read("a.xml",
                voc("a.jpg", 100, 80, "<xmin>50</xmin><ymin>50</ymin><xmax>20</xmax><ymax>20</ymax>"))})

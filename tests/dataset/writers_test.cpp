@@ -109,7 +109,7 @@ TEST_F(Writer, NoYoloSplitFallsBackOnAnother) {
 TEST_F(Writer, FoldersThatTellPhotosApartSurviveAndThoseOfTheOldLayoutDoNot) {
     Dataset set{.classes = {"top", "one", "two"}};
     for (const char* name :
-         {"in/train/images/a.png", "in/train/images/plant1/a.png", "in/test/plant2/a.png"}) {
+         {"in/train/images/a.png", "in/train/images/plant1/a.png", "in/test/plant2/val_east/a.png"}) {
         write_image(name, draw_discs({64, 64}, {}));
         const int index = static_cast<int>(set.photos.size());
         set.photos.push_back({.file = name,
@@ -129,7 +129,7 @@ TEST_F(Writer, FoldersThatTellPhotosApartSurviveAndThoseOfTheOldLayoutDoNot) {
         const std::string top = fs::path(format) / folder;
         EXPECT_THAT(contents(read_dataset(format)),
                     ElementsAre(top + "/a.png val top", top + "/plant1/a.png val one",
-                                top + "/plant2/a.png val two"));
+                                top + "/plant2/val_east/a.png val two"));
     }
 }
 

@@ -84,6 +84,14 @@ Columns find_columns(const CsvTable& table) {
     return columns;
 }
 
+/// In ASCII, and without a space that parts thousands, as in the French 1 210,5.
+std::string plain_number(const std::string& cell) {
+    std::string text = folded(cell);
+    const std::size_t space = text.find(' ');
+    if (space <= 3 && std::min(text.find_first_of(".,"), text.size()) == space + 4) text.erase(space, 1);
+    return to_number(text) ? text : cell;
+}
+
 /// Whether the mark could part the thousands of a coordinate, as in 1,210.
 bool could_part_thousands(const std::string& cell, std::size_t mark) {
     return (mark == 1 || mark == 2) && cell.size() == mark + 4 && cell[0] >= '1' && cell[0] <= '9';
@@ -151,7 +159,10 @@ void read_split(const std::string& cell, std::size_t line, RawPhoto& photo) {
     photo.split = split;
 }
 
-void read_table(const CsvTable& table, const Columns& columns, const fs::path& file, RawSet& set) {
+void read_table(CsvTable& table, const Columns& columns, const fs::path& file, RawSet& set) {
+    for (CsvTable::Row& row : table.rows) {
+        for (const std::size_t i : columns.circle) row.cells[i] = plain_number(row.cells[i]);
+    }
     check_numbers(table, columns);
     if (!columns.image) set.photo_named(stem_of_photo(file), file).named_after_image = true;
     for (const CsvTable::Row& row : table.rows) {
@@ -179,7 +190,7 @@ RawSet read(const SetFiles& files) {
     const bool paired =
         std::ranges::any_of(files.labels, [&](const fs::path& file) { return files.has_photo_for(file); });
     for (const fs::path& file : files.labels) {
-        const CsvTable table = read_csv(file, circle_names());
+        CsvTable table = read_csv(file, circle_names());
         const Columns columns = about(file, [&] { return find_columns(table); });
         if (!columns.image && !paired && !files.photos.empty()) {
             set.problems.push_back(

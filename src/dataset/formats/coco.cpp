@@ -57,6 +57,26 @@ bool holds_corners(const Json& annotations) {
     return evidence;
 }
 
+/// What a polygon says against the box that was read. A bbox does not need one, so one that is unsound says
+/// nothing.
+std::string_view doubt_about(const Box& box, const Json& segmentation) {
+    try {
+        if (!segmentation.is_array() || segmentation.empty()) return "";
+        const std::vector<double> points = as_numbers(segmentation);
+        if (points.size() < 4) return "";
+        const double overlap = box_iou(box, outline_shape(points).box);
+        if (points.size() == 4 && overlap > 0.9) {
+            return "two points are read as a box's corners; if they are a circle's centre and rim, use the "
+                   "LabelMe files that they came from";
+        }
+        const bool apart = points.size() > 4 && overlap < 0.25;
+        return apart ? "the bbox is not around the segmentation; it must be the left, top, width and height"
+                     : "";
+    } catch (const Error&) {
+        return "";
+    }
+}
+
 RawShape read_outline(const Json& annotation, bool corners) {
     const Json& segmentation = member(annotation, "segmentation");
     const std::vector<double> box = as_numbers(member(annotation, "bbox"));
@@ -66,19 +86,9 @@ RawShape read_outline(const Json& annotation, bool corners) {
     // Detectron2's mode 0 is two corners.
     const bool stated = member(annotation, "bbox_mode") == 0;
     RawShape shape = box_shape(boxed ? as_box(box, corners || stated) : segmentation_bounds(segmentation));
-    if (boxed && corners && !stated)
-        shape.doubt = "the bbox is read as two corners, as its area or outline shows";
-    const std::vector<double> points =
-        segmentation.is_array() ? as_numbers(segmentation) : std::vector<double>();
-    if (points.size() < 4 || points.size() % 2 != 0) return shape;
-    const double overlap = box_iou(shape.box, outline_shape(points).box);
-    if (points.size() == 4 && overlap > 0.9) {
-        shape.doubt =
-            "two points are read as a box's corners; if they are a circle's centre and rim, use the "
-            "LabelMe files that they came from";
-    } else if (points.size() > 4 && overlap < 0.25) {
-        shape.doubt = "the bbox is not around the segmentation; it must be the left, top, width and height";
-    }
+    shape.doubt = boxed && corners && !stated
+                      ? "the bbox is read as two corners, as its area or outline shows"
+                      : doubt_about(shape.box, segmentation);
     return shape;
 }
 

@@ -155,7 +155,7 @@ void read_results(const std::vector<const Json*>& results, RawPhoto& photo, RawS
             RawShape shape = read_geometry(value_of(*region.drawn), size);
             shape.name = region.name;
             shape.attributes = region.attributes;
-            if (const Json& turn = member(*region.drawn, "image_rotation"); !turn.is_null() && turn != 0)
+            if (to_number(as_text(member(*region.drawn, "image_rotation"))).value_or(0) != 0)
                 shape.doubt = "it was drawn on the turned photo, and is read as a place in the unturned one";
             return shape;
         });

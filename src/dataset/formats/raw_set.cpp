@@ -11,6 +11,8 @@
 namespace circledet {
 namespace {
 
+constexpr std::string_view between_words = " _-.0123456789";
+
 Box joined(const Box& a, const Box& b) {
     return {std::min(a.x0, b.x0), std::min(a.y0, b.y0), std::max(a.x1, b.x1), std::max(a.y1, b.y1)};
 }
@@ -135,12 +137,16 @@ void refuse_shape(const std::string& kind) {
 }
 
 std::string split_named(const std::string& name) {
-    for (const std::string& word : words_of(lower_case(name), " _-.0123456789")) {
+    for (const std::string& word : words_of(lower_case(name), between_words)) {
         if (word == "train" || word == "training") return "train";
         if (word == "val" || word == "valid" || word == "validation") return "val";
         if (word == "test" || word == "testing") return "test";
     }
     return "";
+}
+
+std::string split_named_alone(const std::string& name) {
+    return words_of(name, between_words).size() == 1 ? split_named(name) : "";
 }
 
 std::string bare_name(const std::filesystem::path& photo) {

@@ -94,6 +94,9 @@ private:
 /// "train", "val" or "test" if a word of `name` is one of them or a synonym; else empty.
 std::string split_named(const std::string& name);
 
+/// The same if `name` has no other word, as "train2017" has none.
+std::string split_named_alone(const std::string& name);
+
 /// A photo's name without its folders and, if it has a photo's, its extension.
 std::string bare_name(const std::filesystem::path& photo);
 

@@ -206,8 +206,8 @@ bool describes_a_set(const std::string& head) {
     for (const std::string& line : lines_of(head)) {
         const std::vector<std::string> words = words_of(line.substr(0, line.find(':')), " \t\"'{");
         if (words.size() != 1 || !mentions(line, ":")) continue;
-        const bool plain = words_of(words[0], "_-").size() == 1 && !split_named(words[0]).empty();
-        keys.insert(plain ? split_named(words[0]) : words[0]);
+        const std::string split = split_named_alone(words[0]);
+        keys.insert(split.empty() ? words[0] : split);
     }
     const bool splits = keys.contains("train") || keys.contains("val") || keys.contains("test");
     return (splits && (mentions(head, "names") || keys.contains("nc"))) ||

@@ -1,6 +1,7 @@
 #include "dataset/formats/yolo_names.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,10 +13,11 @@
 namespace circledet {
 namespace {
 
-/// The names in a file that is a class list; none for any other.
-ClassNames listed_in(const fs::path& file, const SetFiles& files) {
+/// The names in a file that is a class list by its own name; nothing for any other.
+std::optional<ClassNames> listed_in(const fs::path& file, const SetFiles& files) {
     const std::string name = lower_case(file.filename().string());
     if (name == "data.yaml" || name == "dataset.yaml") {
+        if (std::ranges::find(files.labels, file) != files.labels.end()) return std::nullopt;
         const std::string text = read_text(file);
         return about(file, [&] {
             const YAML::Node root = YAML::Load(text);
@@ -23,7 +25,7 @@ ClassNames listed_in(const fs::path& file, const SetFiles& files) {
         });
     }
     const bool list = name == "classes.txt" || name.ends_with(".names") || name.ends_with(".labels");
-    return list && !files.has_photo_for(file) ? read_class_names(file) : ClassNames();
+    return list && !files.has_photo_for(file) ? std::optional(read_class_names(file)) : std::nullopt;
 }
 
 }  // namespace
@@ -50,8 +52,13 @@ ClassLists::ClassLists(const SetFiles& files, ClassNames described, std::vector<
     : described_(std::move(described)) {
     for (const fs::path& file : files.all) {
         if (!described_.empty() && extension_of(file) == ".yaml") continue;
-        ClassNames names = listed_in(file, files);
-        if (names.empty()) continue;
+        std::optional<ClassNames> listed = listed_in(file, files);
+        if (!listed) continue;
+        ClassNames& names = *listed;
+        if (names.empty()) {
+            problems.push_back({"unread_file", file, "not read, since it names no classes"});
+            continue;
+        }
         // A list that only stops early gives no number another name.
         if (!described_.empty() && files.from_folder && !std::ranges::includes(described_, names)) {
             problems.push_back(
