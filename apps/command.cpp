@@ -1,35 +1,49 @@
 #include "command.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <csignal>
 #include <cstdio>
 #include <map>
+#include <memory>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <opencv2/core/utility.hpp>
 #include <opencv2/core/utils/logger.hpp>
+#include <unistd.h>
 
 #include "circledet/version.hpp"
-#include "model/model_info.hpp"
+#include "help.hpp"
 
 namespace circledet::cli {
 namespace {
 
-volatile std::sig_atomic_t interrupt_seen = 0;
+std::atomic<bool> interrupt_seen = false;
 
 extern "C" void note_interrupt(int signal) {
-    interrupt_seen = 1;
+    interrupt_seen = true;
     static_cast<void>(std::signal(signal, SIG_DFL));
+}
+
+/// A file that is opened takes the lowest free number. If a standard stream was closed, the file would get
+/// what is meant for that. These stand-ins take the numbers, and writing to them fails as it should.
+void reserve_standard_streams() {
+    int stand_in = 0;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
+    while (stand_in >= 0 && stand_in <= STDERR_FILENO) stand_in = open("/dev/null", O_RDONLY);
+    close(stand_in);
 }
 
 }  // namespace
 
 int run(int argc, char** argv, const char* name, const std::function<Action(CLI::App&)>& define) {
+    reserve_standard_streams();
     try {
         CLI::App app("", name);
         app.set_version_flag("--version", fmt::format("{} {}", name, version));
-        app.get_formatter()->enable_footer_formatting(false);
+        app.formatter(std::make_shared<PlainHelp>());
         const Action action = define(app);
         try {
             app.parse(argc, argv);
@@ -42,7 +56,7 @@ int run(int argc, char** argv, const char* name, const std::function<Action(CLI:
         static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
         return action();
     } catch (const std::exception& error) {
-        say(fmt::format("{}: {}", name, error.what()));
+        say(fmt::format("{}: {}", name, cause_of(error)));
         return failed;
     }
 }
@@ -83,7 +97,7 @@ void catch_interrupts() {
 }
 
 bool interrupted() {
-    return interrupt_seen != 0;
+    return interrupt_seen;
 }
 
 void add_threads_flag(CLI::App& app, int& threads) {
@@ -109,7 +123,7 @@ void add_size_flags(CLI::App& app, DetectOptions& options) {
            "--size", options.size,
            "The longer side, in pixels, at which the network sees a photo (default: the model's); with "
            "--tile, the side of a tile")
-        ->check(CLI::Range(min_working_size, max_working_size));
+        ->check(CLI::Range(32, 4096));
     app.add_flag("--tile", options.tile, "Search at full resolution, in overlapping tiles");
 }
 

@@ -1,17 +1,10 @@
-#include <algorithm>
 #include <map>
 #include <memory>
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
+#include "circledet/dataset_tools.hpp"
 #include "command.hpp"
-#include "dataset/tools/check.hpp"
-#include "dataset/tools/frames.hpp"
-#include "dataset/tools/scenes.hpp"
-#include "dataset/write_dataset.hpp"
-#include "report/overlay.hpp"
-#include "report/page.hpp"
 
 namespace circledet::cli {
 namespace {
@@ -28,7 +21,7 @@ constexpr const char* examples = R"(Examples:
 struct Arguments {
     std::filesystem::path set;
     std::filesystem::path out;
-    std::string format;
+    std::string format = "coco";  // It loses nothing.
     ReadOptions read;
     int threads = 0;
     bool json = false;
@@ -41,75 +34,35 @@ struct Arguments {
     int count = 140;
 
     [[nodiscard]] Dataset dataset() const { return read_sets({set}, read); }
-    /// COCO loses nothing, so it is the default.
-    [[nodiscard]] std::string format_or_coco() const { return format.empty() ? "coco" : format; }
 };
 
 int finish(const WriteSummary& summary, const Arguments& arguments) {
     for (const std::string& line : summary.failures) say(line);
     for (const std::string& line : summary.remarks) say(line);
-    print(fmt::format("wrote {} to {}\n", counted(summary.written, "photo"), arguments.out.string()));
+    print(fmt::format("wrote {} photo{} to {}\n", summary.written, summary.written == 1 ? "" : "s",
+                      arguments.out.string()));
     return summary.failures.empty() ? done : failed;
 }
 
 int check(const Arguments& arguments) {
     SetReport report = check_dataset(read_dataset(arguments.set, arguments.read));
     for (Problem& problem : report.problems) problem.message = with_flags(problem.message);
-    const int status = arguments.strict && !report.problems.empty() ? failed : done;
-    if (arguments.json) {
-        print(to_json(report));
-        return status;
-    }
-    Table counts{{"Format: " + report.format}, {"photos"}, {"  without objects"}, {"objects"}};
-    for (const std::string& name : report.classes) counts.push_back({"  " + name});
-    for (const auto& [name, split] : report.splits) {
-        std::vector<int> column{split.images, split.unlabelled, split.objects};
-        column.insert(column.end(), split.by_class.begin(), split.by_class.end());
-        counts[0].push_back(name);
-        for (std::size_t i = 0; i < column.size(); ++i) counts[i + 1].push_back(std::to_string(column[i]));
-    }
-    Table sizes{{"Pixels", "least", "median", "most"}};
-    for (const auto& [name, spread] : {std::pair{"photo width", report.width},
-                                       {"photo height", report.height},
-                                       {"object diameter", report.diameter}}) {
-        sizes.push_back({name, fmt::format("{:.0f}", spread.least), fmt::format("{:.0f}", spread.median),
-                         fmt::format("{:.0f}", spread.most)});
-    }
-    print(fmt::format("{}\n{}\n{}\n", to_plain_text(counts), to_plain_text(sizes),
-                      counted(report.problems.size(), "problem")));
-    for (const auto& [kind, file, message] : report.problems)
-        print(fmt::format("{}: {} [{}]\n", file.string(), message, kind));
-    return status;
-}
-
-int write_copy(const Dataset& dataset, const Arguments& arguments) {
-    WriteSummary summary{.remarks = write_dataset(dataset, arguments.format_or_coco(), arguments.out)};
-    summary.written = std::ranges::count_if(dataset.photos, &Photo::readable);
-    if (const std::size_t absent = dataset.photos.size() - summary.written; absent > 0) {
-        summary.remarks.push_back(
-            fmt::format("wrote only the labels of {} that could not be read", counted(absent, "photo")));
-    }
-    return finish(summary, arguments);
+    print(arguments.json ? to_json(report) : summary_table(report));
+    return arguments.strict && !report.problems.empty() ? failed : done;
 }
 
 int convert(const Arguments& arguments) {
-    return write_copy(arguments.dataset(), arguments);
+    return finish(convert_dataset(arguments.dataset(), arguments.format, arguments.out), arguments);
 }
 
 int split(const Arguments& arguments) {
-    require_empty_folder(arguments.out);
-    Dataset dataset = arguments.dataset();
-    for (const std::string& remark : assign_splits(dataset.photos, arguments.split)) say(remark);
-    std::erase_if(dataset.photos, [](const Photo& photo) { return photo.split.empty(); });
-    for (const auto& [name, photos] : by_split(dataset))
-        say(fmt::format("{}: {}", name, counted(photos.size(), "photo")));
-    return write_copy(dataset, arguments);
+    return finish(split_dataset(arguments.dataset(), arguments.split, arguments.format, arguments.out),
+                  arguments);
 }
 
 int tile(const Arguments& arguments) {
-    return finish(
-        tile_dataset(arguments.dataset(), arguments.tile, arguments.format_or_coco(), arguments.out),
-        arguments);
+    return finish(tile_dataset(arguments.dataset(), arguments.tile, arguments.format, arguments.out),
+                  arguments);
 }
 
 int frames(const Arguments& arguments) {
@@ -121,8 +74,7 @@ int draw(const Arguments& arguments) {
 }
 
 int scenes(const Arguments& arguments) {
-    write_scenes(arguments.scene, arguments.count, arguments.split.seed, arguments.format_or_coco(),
-                 arguments.out);
+    write_scenes(arguments.scene, arguments.count, arguments.split.seed, arguments.format, arguments.out);
     return finish({.written = static_cast<std::size_t>(arguments.count)}, arguments);
 }
 
@@ -131,22 +83,28 @@ class Commands {
 public:
     explicit Commands(CLI::App& app) : app_(&app) {}
 
-    /// `flags` says which of the shared ones it takes: s for the set, o for --out, and t for --to.
-    CLI::App& add(const char* name, const char* help, std::string_view flags,
-                  int (*action)(const Arguments&)) {
+    /// Which of the shared arguments a subcommand takes.
+    struct Takes {
+        bool set = true;
+        bool out = true;
+        bool format = true;
+    };
+
+    CLI::App& add(const char* name, const char* help, Takes takes, int (*action)(const Arguments&)) {
         CLI::App& command = *app_->add_subcommand(name, help);
         actions_[name] = action;
-        if (mentions(flags, "s")) {
-            command.add_option("set", arguments.set, "A folder or label file, in any supported format")
+        if (takes.set) {
+            command.add_option("set", arguments.set, "A folder, zip or label file, in any supported format")
                 ->type_name("SET")
                 ->required();
             add_images_flag(command, arguments.read);
             add_class_flags(command, arguments.read);
         }
-        if (mentions(flags, "o"))
+        if (takes.out)
             command.add_option("--out", arguments.out, "A new or empty folder")->type_name("DIR")->required();
-        if (mentions(flags, "t")) {
-            command.add_option("--to", arguments.format, "The format to write (default: coco)")
+        if (takes.format) {
+            command.add_option("--to", arguments.format, "The format to write")
+                ->capture_default_str()
                 ->check(CLI::IsMember(writable_formats()));
         }
         add_threads_flag(command, arguments.threads);
@@ -176,32 +134,35 @@ Action define(CLI::App& app) {
         command.add_option(name, value, help)->check(CLI::Range(low, high))->capture_default_str();
     };
 
-    CLI::App& checking = commands->add("check", "Count a set, and list its problems", "s", check);
+    CLI::App& checking =
+        commands->add("check", "Count a set, and list its problems", {.out = false, .format = false}, check);
     checking.add_flag("--json", a.json, "Print JSON");
     checking.add_flag("--strict", a.strict, "Exit with status 1 if there is any problem");
 
-    commands->add("convert", "Write a set, or detect's JSON Lines, in another format", "sot", convert)
+    commands->add("convert", "Write a set, or detect's JSON Lines, in another format", {}, convert)
         .get_option("--to")
         ->required();
 
     CLI::App& splitting =
-        commands->add("split", "Make new splits that keep related photos together", "sot", split);
+        commands->add("split", "Make new splits that keep related photos together", {}, split);
     option(splitting, "--val", a.split.val, "The share for validation", 0, 0.9);
     option(splitting, "--test", a.split.test, "The share for testing", 0, 0.9);
     option(splitting, "--seed", a.split.seed, "Another seed gives another split", 0, 1e9);
 
     CLI::App& tiling =
-        commands->add("tile", "Cut photos into overlapping tiles, with their labels", "sot", tile);
+        commands->add("tile", "Cut photos into overlapping tiles, with their labels", {}, tile);
     option(tiling, "--size", a.tile.size, "A tile's side in pixels", 32, 1e5);
     option(tiling, "--overlap", a.tile.overlap, "The least overlap, as a share of a tile", 0, 0.9);
 
-    CLI::App& framing = commands->add("frames", "Save frames of videos, to label", "o", frames);
+    CLI::App& framing =
+        commands->add("frames", "Save frames of videos, to label", {.set = false, .format = false}, frames);
     framing.add_option("videos", a.videos, "Video files")->type_name("VIDEO")->required();
     option(framing, "--every", a.every, "Seconds between frames", 1e-3, 1e6);
 
-    commands->add("draw", "Draw the labels over the photos", "so", draw);
+    commands->add("draw", "Draw the labels over the photos", {.format = false}, draw);
 
-    CLI::App& drawing = commands->add("scenes", "Draw a labelled set of greenhouse scenes", "ot", scenes);
+    CLI::App& drawing =
+        commands->add("scenes", "Draw a labelled set of greenhouse scenes", {.set = false}, scenes);
     option(drawing, "--count", a.count, "How many", 1, 1e6);
     option(drawing, "--width", a.scene.size.width, "In pixels", 32, 4096);
     option(drawing, "--height", a.scene.size.height, "In pixels", 32, 4096);

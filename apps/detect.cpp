@@ -1,13 +1,12 @@
 #include <memory>
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include "base/text.hpp"
 #include "circledet/calibration.hpp"
 #include "circledet/pipeline.hpp"
 #include "command.hpp"
 #include "progress_bar.hpp"
+#include "standard_input.hpp"
 
 namespace circledet::cli {
 namespace {
@@ -39,13 +38,15 @@ int run_detection(Arguments& arguments) {
         options.depth = arguments.depth;
     }
 
+    catch_interrupts();
+    options.stop = interrupted;
+    InputLines paths;
+    options.next_path = [&paths] { return paths.next(); };
     ProgressBar bar;
     options.on_result = [&bar](const ImageResult& result) {
-        if (result.frame)
-            catch_interrupts();  // Ctrl-C is how a camera's run ends, and its video must be closed.
         if (isatty(STDOUT_FILENO) != 0) bar.clear();
         print(to_json_line(result) + "\n");
-        return !interrupted();
+        return true;
     };
     options.on_error = [&bar](const std::string& message) {
         bar.clear();
@@ -57,11 +58,9 @@ int run_detection(Arguments& arguments) {
         detect_all(arguments.model.empty() ? shipped_model() : arguments.model, arguments.inputs, options);
     bar.clear();
 
-    std::string line = counted(summary.images, "image") + (options.track ? "; distinct fruit:" : ":");
-    for (const auto& [name, count] : summary.counts) line += fmt::format(" {} {},", count, name);
-    line.pop_back();
-    say(summary.failures > 0 ? fmt::format("{}; {} failed", line, counted(summary.failures, "input")) : line);
-    return summary.failures > 0 ? failed : done;
+    for (const std::string& note : summary.notes) say(note);
+    say(summary_line(summary, options));
+    return summary.failures > 0 || summary.stopped ? failed : done;
 }
 
 Action define(CLI::App& app) {
@@ -81,7 +80,7 @@ Action define(CLI::App& app) {
     add_size_flags(app, options.detect);
     app.add_option("--min-radius", options.detect.min_radius,
                    "Leave out smaller fruit, in the photo's pixels")
-        ->check(CLI::NonNegativeNumber);
+        ->check(CLI::Range(0.0, 1e6));
     app.add_flag("--track", options.track, "Give each fruit a lasting id, and count distinct fruit");
 
     CLI::Option* out =
@@ -98,7 +97,7 @@ Action define(CLI::App& app) {
                      ->needs(depth));
     app.add_option("--depth-scale", arguments->depth.mm_per_unit,
                    "Millimetres for each unit of depth (default: 1)")
-        ->check(CLI::PositiveNumber)
+        ->check(CLI::Range(1e-6, 1e6))
         ->needs(depth);
     app.add_option("--max-depth", arguments->depth.max_depth_mm,
                    "Leave out fruit beyond this many millimetres")

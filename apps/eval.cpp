@@ -46,7 +46,7 @@ Action define(CLI::App& app) {
     EvalOptions& options = arguments->eval;
     app.description("Scores models and other detectors' results on labelled photos, and writes a report.")
         ->footer(examples);
-    app.add_option("--data", arguments->sets, "A folder or label file, in any supported format")
+    app.add_option("--data", arguments->sets, "A folder, zip or label file, in any supported format")
         ->type_name("SET")
         ->required();
     app.add_option("--out", arguments->out, "The folder for report.html and metrics.json")
@@ -74,6 +74,8 @@ Action define(CLI::App& app) {
         ->check(CLI::Range(0.01, 1.0))
         ->capture_default_str();
     app.add_flag("--any-class", options.rule.any_class, "Score regardless of class");
+    app.add_flag("--skip-unlabelled", options.skip_unlabelled,
+                 "Leave out photos without labels, which otherwise are background");
     add_class_flags(app, arguments->read);
     add_images_flag(app, arguments->read);
     add_size_flags(app, options.detect);

@@ -24,8 +24,8 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::show(double done, double seconds_left, const std::string& status) {
-    if (!bar_ || since_shown_.seconds() < 0.1) return;
-    since_shown_.lap();
+    if (!bar_ || Clock::now() - shown_ < std::chrono::milliseconds(100)) return;
+    shown_ = Clock::now();
     const long long seconds = std::llround(seconds_left);
     bar_->set_option(
         option::PostfixText{fmt::format("{}:{:02} left  {}", seconds / 60, seconds % 60, status)});
@@ -37,7 +37,8 @@ void ProgressBar::show(double done, double seconds_left, const std::string& stat
 void ProgressBar::show(std::size_t done, std::size_t total) {
     if (done == 0 || total == 0) return;
     const double share = static_cast<double>(done) / static_cast<double>(total);
-    show(share, since_start_.seconds() * (1 - share) / share, fmt::format("{} of {}", done, total));
+    const std::chrono::duration<double> spent = Clock::now() - started_;
+    show(share, spent.count() * (1 - share) / share, fmt::format("{} of {}", done, total));
 }
 
 void ProgressBar::clear() const {

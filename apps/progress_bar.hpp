@@ -1,9 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
-
-#include "base/stopwatch.hpp"
 
 namespace indicators {
 class ProgressBar;
@@ -28,8 +27,9 @@ public:
 
 private:
     std::unique_ptr<indicators::ProgressBar> bar_;
-    Stopwatch since_start_;
-    Stopwatch since_shown_;
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point started_ = Clock::now();
+    Clock::time_point shown_ = started_;
 };
 
 }  // namespace circledet::cli

@@ -91,7 +91,7 @@ Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     TrainOptions& options = arguments->train;
     app.description("Trains a detector of round objects on labelled photos.")->footer(examples);
-    app.add_option("--data", arguments->sets, "Folders or label files, in any supported format")
+    app.add_option("--data", arguments->sets, "Folders, zips or label files, in any supported format")
         ->type_name("SET")
         ->required();
     app.add_option("--out", options.out, "The run's folder; the best model is RUN/model.onnx")

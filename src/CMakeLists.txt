@@ -6,6 +6,7 @@ foreach(folder base geometry model heads runtime detect harvest)
   add_subdirectory(${folder})
 endforeach()
 circledet_library(circledet_detect detect FOLDERS geometry detect harvest EXTENDS opencv_core)
+target_sources(circledet_detect PRIVATE base/error.cpp)  # The one public call of base.
 
 if(NOT CIRCLEDET_CORE)
   return()

@@ -65,6 +65,8 @@ public:
     [[nodiscard]] double threshold() const;
     /// The longer side at which the network sees an image by default.
     [[nodiscard]] int working_size() const;
+    /// A hash of each photo file that trained it, by which evaluate() leaves those out.
+    [[nodiscard]] const std::vector<std::string>& trained_on() const;
 
 private:
     class Engine;

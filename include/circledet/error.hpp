@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 #include "circledet/api.hpp"
 
@@ -13,5 +14,8 @@ class CIRCLEDET_API Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
+
+/// An exception's message in a user's words. The libraries each have their own for a lack of memory.
+CIRCLEDET_API std::string cause_of(const std::exception& error);
 
 }  // namespace circledet

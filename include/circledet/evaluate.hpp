@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +16,21 @@
 // docs/evaluation.md defines each figure. All are fractions, from 0 to 1.
 
 namespace circledet {
+
+/// A model that is loaded already.
+struct NamedDetector {
+    std::string name;
+    Detector detector;
+};
+
+/// Any detector's results, in memory. AP needs them down to a low score; models are run down to 0.01.
+struct Predictions {
+    std::string name;
+    std::vector<std::string> classes;  ///< The names that class ids index. They match the set's by name.
+    /// By index into Dataset::photos. A scored photo that is absent had nothing found in it. If val photos
+    /// are present, the threshold is chosen on those.
+    std::map<std::size_t, std::vector<Detection>> by_photo;
+};
 
 struct EvalOptions {
     /// "train", "val", "test" or "all". By default test, or val if the set has no test split, or else all.
@@ -29,6 +46,9 @@ struct EvalOptions {
     DetectOptions detect;  ///< For the models. Its threshold does not apply.
     LoadOptions load;
     std::function<void(std::size_t done, std::size_t total)> on_progress;  ///< While the models run.
+    std::vector<NamedDetector> detectors;
+    std::vector<Predictions> predictions;
+    bool skip_unlabelled = false;  ///< Leave out photos without labels, which otherwise are background.
 };
 
 /// A 95% interval, by bootstrap over the photos.
@@ -68,6 +88,7 @@ struct Mistake {
     double score = 0;  ///< Of a false alarm.
     std::vector<Circle> labels;
     std::vector<Circle> detections;
+    std::shared_ptr<const std::filesystem::path> scratch;  ///< Keeps an unpacked photo: see Photo::scratch.
 };
 
 struct OperatingPoint {
@@ -88,6 +109,9 @@ struct EvalResult {
     std::optional<OperatingPoint> at_wanted_precision;  ///< Chosen on the val split, if it is reached there.
 
     AveragePrecision ap;  ///< The mean over the classes.
+    /// If its detections have Detection::class_scores: the AP when each stands once for every class, with
+    /// that class's score. This is how the AP of detectors that suppress within each class is computed.
+    std::optional<AveragePrecision> ap_with_every_class;
     Breakdown any_class;
     std::vector<Breakdown> classes;
     /// If any detector gave boxes: the AP under the other kind of overlap.
@@ -121,13 +145,13 @@ struct Evaluation {
     MatchRule rule;
     double wanted_precision = 0;
     std::vector<std::string> classes;  ///< The set's, then any that only a detector has.
-    std::vector<EvalResult> results;   ///< The models, then the detection files.
+    std::vector<EvalResult> results;   ///< For the models, detectors, detection files and predictions.
     /// If boxes are involved: what the labels' own circles score by box IoU.
     std::optional<AveragePrecision> perfect_circles;
     std::vector<std::string> notes;  ///< What a reader of the figures needs to know.
 };
 
-/// Scores models and detection files on the same photos. Throws Error if there is nothing to score.
+/// Scores models and other detectors' results on the same photos. Throws Error if there is nothing to score.
 CIRCLEDET_API Evaluation evaluate(const Dataset& dataset, const EvalOptions& options);
 
 /// The same for the set that `read_set` returns. The detection files are parsed meanwhile, which for large

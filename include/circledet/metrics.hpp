@@ -2,20 +2,11 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "circledet/geometry.hpp"
 
 namespace circledet {
-
-/// A detection to be scored, from this library or from any other detector.
-struct Prediction {
-    Circle circle;
-    std::optional<Box> box;  ///< Set if the detector gave a box; `circle` then follows from it.
-    double score = 0;
-    int class_id = 0;
-};
 
 /// The shapes whose overlap decides a match.
 enum class Overlap : std::uint8_t {

@@ -32,6 +32,7 @@ struct ImageResult {
     std::vector<Finding> findings;
     /// When tracking: the distinct fruit so far in this video or sequence of photos, for every class.
     std::optional<std::map<std::string, int>> counts;
+    std::vector<std::string> classes;  ///< The model's, which Detection::class_scores follows.
 };
 
 struct DepthSource {
@@ -44,11 +45,13 @@ struct DepthSource {
 struct PipelineOptions {
     LoadOptions load;  ///< Its thread limit is for the whole pipeline.
     DetectOptions detect;
-    /// Follow and count the fruit. Each video is a sequence, and so is each unbroken run of photo inputs.
+    /// Follow and count the fruit. Each video is a sequence, and so is each unbroken run of photos from one
+    /// folder.
     bool track = false;
     std::optional<DepthSource> depth;
 
-    std::filesystem::path out;  ///< If set, gets fruit.csv, counts.csv and the pictures.
+    std::filesystem::path
+        out;  ///< If set, gets fruit.csv, counts.csv and the pictures. It takes one run at a time.
     bool overlays = true;
     bool heatmaps = false;
 
@@ -59,19 +62,36 @@ struct PipelineOptions {
     std::function<void(const std::string& message)> on_error;
     /// `total` is 0 if it is not known.
     std::function<void(std::size_t done, std::size_t total)> on_progress;
+
+    /// The input "-" stands for the photos and folders that this gives, until it gives nothing. It may block.
+    std::function<std::optional<std::string>()> next_path;
+    /// Polled from any thread, also while a video's source is silent. Once it is true it must stay so, and
+    /// the run ends as when `on_result` returns false.
+    std::function<bool()> stop;
 };
 
 struct PipelineSummary {
     std::size_t images = 0;
     std::size_t failures = 0;
     std::map<std::string, int> counts;  ///< By class: of detections or, when tracking, of distinct fruit.
+    bool stopped = false;  ///< It was asked to end before its inputs did. A live source has no other end.
+    std::vector<std::string> notes;  ///< What a user of the results needs to know.
 };
 
-/// Runs a model over photos, folders of photos, videos and cameras (see open_video). The input "-" stands for
-/// the paths on standard input, one a line. Reading, detecting and writing overlap, in bounded memory.
+/// Runs a model over photos, folders of photos, videos and cameras (see open_video). Reading, detecting and
+/// writing overlap, in bounded memory. A run that fails or is stopped replaces no table that covers more
+/// images.
 CIRCLEDET_API PipelineSummary detect_all(const std::filesystem::path& model,
                                          const std::vector<std::string>& inputs,
                                          const PipelineOptions& options);
+
+/// The same with a model that is loaded already. Files are searched `options.load.threads` at a time, so for
+/// those it is fastest if it was loaded with one thread.
+CIRCLEDET_API PipelineSummary detect_all(const Detector& detector, const std::vector<std::string>& inputs,
+                                         const PipelineOptions& options);
+
+/// Such as "12 images: 40 tomato; 1 input failed".
+CIRCLEDET_API std::string summary_line(const PipelineSummary& summary, const PipelineOptions& options);
 
 /// One line of JSON, without its line end.
 CIRCLEDET_API std::string to_json_line(const ImageResult& result);

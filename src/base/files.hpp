@@ -16,9 +16,6 @@ namespace fs = std::filesystem;
 /// No file that the library reads whole may be larger.
 inline constexpr std::uintmax_t max_file_bytes = std::uintmax_t{1} << 30U;
 
-/// An exception's message in a user's words. The libraries each have their own for a lack of memory.
-std::string cause_of(const std::exception& error);
-
 /// Runs `action`, and puts the file's name before the cause of anything that it throws.
 template <class Action>
 auto about(const fs::path& file, const Action& action) {

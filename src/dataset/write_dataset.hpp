@@ -5,13 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "circledet/dataset.hpp"
+#include "circledet/dataset_tools.hpp"
 #include "dataset/formats/formats.hpp"
 
 namespace circledet {
-
-/// The names of the formats that can be written.
-std::vector<std::string> writable_formats();
 
 /// Throws Error unless `folder` is new or empty.
 void require_empty_folder(const std::filesystem::path& folder);

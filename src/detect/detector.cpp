@@ -40,11 +40,15 @@ void check(const cv::Mat& image, const DetectOptions& options) {
 class Detector::Engine {
 public:
     Engine(std::string_view file, const LoadOptions& options)
-        : info_(model_from_metadata(parse_onnx(file).metadata).info),
+        : Engine(model_from_metadata(parse_onnx(file).metadata), file, options) {}
+    Engine(Model model, std::string_view file, const LoadOptions& options)
+        : info_(std::move(model.info)),
+          trained_on_(std::move(model.trained_on)),
           head_(head_of(info_)),
           runtime_(open_onnxruntime(file, options)) {}
 
     [[nodiscard]] const ModelInfo& info() const { return info_; }
+    [[nodiscard]] const std::vector<std::string>& trained_on() const { return trained_on_; }
 
     /// The peaks in a region of `image` seen at `size`, in the image's pixels.
     std::vector<Detection> search(const cv::Mat& image, cv::Rect region, cv::Size size,
@@ -99,6 +103,7 @@ private:
     }
 
     ModelInfo info_;
+    std::vector<std::string> trained_on_;
     Head head_;
     std::unique_ptr<Runtime> runtime_;
     mutable std::mutex mutex_;
@@ -151,6 +156,10 @@ const std::vector<std::string>& Detector::classes() const {
 
 double Detector::threshold() const {
     return engine_->info().threshold;
+}
+
+const std::vector<std::string>& Detector::trained_on() const {
+    return engine_->trained_on();
 }
 
 int Detector::working_size() const {

@@ -28,8 +28,14 @@ struct Contender {
     std::optional<double> milliseconds_per_image;
 };
 
-/// Runs the models, reading each photo once.
+/// A detector and a set may have this many classes together.
+inline constexpr std::size_t most_classes = 2000;
+
+/// Runs the options' models, and then its detectors.
 std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options);
+
+/// Picks out the trial's photos. Throws Error for a photo, a class or a value that cannot be.
+Contender take_predictions(const Trial& trial, const Predictions& predictions);
 
 /// Another detector's results, as they were read.
 struct Submission {

@@ -85,8 +85,9 @@ void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& mat
                          const std::vector<std::string>& classes, EvalResult& result) {
     const auto mistake = [&](const Sample& sample, const Circle& circle, int class_id, double score) {
         Mistake made{sample.photo->readable ? sample.photo->file : "", circle, classes[class_id], score};
+        made.scratch = sample.photo->scratch;
         for (const Label& label : sample.photo->labels) made.labels.push_back(label.circle);
-        for (const Prediction& each : sample.predictions) {
+        for (const Detection& each : sample.predictions) {
             if (each.score >= result.threshold.value_or(0)) made.detections.push_back(each.circle);
         }
         return made;
@@ -98,7 +99,7 @@ void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& mat
     }
     for (const Verdict& verdict : kept_verdicts(matching, result)) {
         if (result.worst_false_alarms.size() == most_mistakes) break;
-        const Prediction& alarm = samples[verdict.sample].predictions[verdict.prediction];
+        const Detection& alarm = samples[verdict.sample].predictions[verdict.prediction];
         if (verdict.label < 0)
             result.worst_false_alarms.push_back(
                 mistake(samples[verdict.sample], alarm.circle, alarm.class_id, alarm.score));

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 #include "eval/bootstrap.hpp"
 #include "eval/contender.hpp"
 #include "eval/curves.hpp"
@@ -24,7 +25,8 @@ void check(const EvalOptions& options) {
     share("the threshold", options.threshold.value_or(0));
     share("the wanted precision", options.wanted_precision);
     share("the IoU", options.rule.min_iou);
-    if (options.models.empty() && options.detections.empty())
+    if (options.models.empty() && options.detections.empty() && options.detectors.empty() &&
+        options.predictions.empty())
         throw Error("there is no model and no detection file to score");
     if (!options.val_detections.empty() && options.val_detections.size() != options.detections.size()) {
         throw Error("give one file of val detections for each file of detections");
@@ -78,8 +80,58 @@ void choose_threshold(const Contender& contender, const EvalOptions& options, Ev
 bool has_boxes(const Contender& contender) {
     return std::ranges::any_of(contender.scored, [](const Sample& sample) {
         return std::ranges::any_of(sample.predictions,
-                                   [](const Prediction& each) { return each.box.has_value(); });
+                                   [](const Detection& each) { return each.box.has_value(); });
     });
+}
+
+/// Nothing if no detection has a score for each class.
+std::optional<AveragePrecision> ap_with_every_class(const Contender& contender, int classes,
+                                                    const MatchRule& rule) {
+    const auto has_scores = [](const Sample& sample) {
+        return !std::ranges::all_of(sample.predictions, &std::vector<double>::empty,
+                                    &Detection::class_scores);
+    };
+    if (rule.any_class || std::ranges::none_of(contender.scored, has_scores)) return std::nullopt;
+    std::vector<Sample> samples;
+    for (const auto& [photo, predictions] : contender.scored) {
+        std::vector<Detection>& copies = samples.emplace_back(photo).predictions;
+        for (const Detection& each : predictions) {
+            if (each.class_scores.empty()) copies.push_back(each);
+            for (int id = 0; id < std::ssize(each.class_scores); ++id) {
+                if (each.class_scores[id] >= lowest_score || id == each.class_id)
+                    copies.push_back({.circle = each.circle,
+                                      .score = each.class_scores[id],
+                                      .class_id = id,
+                                      .box = each.box});
+            }
+        }
+    }
+    return average_precision(match(samples, classes, rule));
+}
+
+/// Says what lowers a result, and may not be the detector's fault.
+void note_handicaps(const Contender& contender, const Matching& matching, const EvalResult& result,
+                    std::vector<std::string>& notes) {
+    // A list that was not cut reaches well below this, unless it is very short.
+    constexpr double surely_cut = 5 * lowest_score;
+    if (matching.verdicts.empty()) return notes.push_back(result.name + " found nothing at all");
+    if (const double lowest = matching.verdicts.back().score;
+        lowest >= surely_cut && !contender.stored_threshold) {
+        notes.push_back(
+            fmt::format("{}: its lowest score is {:.2f}; if it was cut at a threshold, that lowers its AP, "
+                        "as models are run down to {}",
+                        result.name, lowest, lowest_score));
+    }
+    const auto unlabelled = [](const Sample& sample) { return sample.photo->labels.empty(); };
+    const auto alarms = std::ranges::count_if(matching.verdicts, [&](const Verdict& verdict) {
+        return verdict.score >= result.threshold.value_or(0) && unlabelled(contender.scored[verdict.sample]);
+    });
+    if (alarms == 0) return;
+    notes.push_back(
+        fmt::format("{} has {} in {} without labels, taken as background; if those are not labelled yet, "
+                    "EvalOptions::skip_unlabelled leaves them out",
+                    result.name, counted(alarms, "false alarm"),
+                    counted(std::ranges::count_if(contender.scored, unlabelled), "photo")));
 }
 
 AveragePrecision perfect_circles(const Trial& trial, int classes, MatchRule rule) {
@@ -135,6 +187,8 @@ Evaluation evaluate_all(const Dataset& dataset, const std::vector<Submission>& s
     std::vector<Contender> contenders = run_models(trial, options);
     for (const Submission& submission : submissions)
         contenders.push_back(load_detections(trial, submission, evaluation.notes));
+    for (const Predictions& predictions : options.predictions)
+        contenders.push_back(take_predictions(trial, predictions));
     shorten_names(contenders);
     for (Contender& contender : contenders)
         match_classes(contender, dataset, options.rule.any_class, evaluation.classes, evaluation.notes);
@@ -151,7 +205,8 @@ Evaluation evaluate_all(const Dataset& dataset, const std::vector<Submission>& s
         EvalResult result{.name = contender.name, .milliseconds_per_image = contender.milliseconds_per_image};
         choose_threshold(contender, options, evaluation, result);
         const Matching matching = match(contender.scored, classes, options.rule);
-        if (matching.verdicts.empty()) evaluation.notes.push_back(result.name + " found nothing at all");
+        note_handicaps(contender, matching, result, evaluation.notes);
+        result.ap_with_every_class = ap_with_every_class(contender, classes, options.rule);
         score(contender, matching, slicers, evaluation, result);
         if (boxes) result.ap_by_other_overlap = average_precision(match(contender.scored, classes, other));
 

@@ -14,8 +14,31 @@ namespace {
 using Found = std::unordered_map<const Photo*, const RawDetections*>;
 using ByNumber = std::unordered_map<std::string, const Photo*>;
 
-/// What numeric image ids mean in this file: the set's COCO ids, or photos whose names are numbers.
-ByNumber numbering(const DetectionFile& file, const std::vector<const Photo*>& photos) {
+/// As yet without its class.
+Detection shape_of(const RawDetection& raw, const Photo& photo) {
+    const Box frame = photo.width > 0 ? frame_of(photo.width, photo.height) : Box{0, 0, 1e9, 1e9};
+    return {.circle = raw.circle ? *raw.circle : circle_from_box(raw.box.value_or(Box{}), frame),
+            .score = raw.score,
+            .box = raw.box};
+}
+
+/// The number of labels that the file hits, if its image ids mean these photos.
+std::ptrdiff_t hits_under(const ByNumber& photos, const DetectionFile& file) {
+    std::vector<Sample> samples;
+    for (const RawDetections& entry : file.photos) {
+        if (!photos.contains(entry.image_id)) continue;
+        Sample& sample = samples.emplace_back(photos.at(entry.image_id));
+        for (const RawDetection& each : entry.detections)
+            sample.predictions.push_back(shape_of(each, *sample.photo));
+    }
+    return std::ranges::count_if(match(samples, 1, {.any_class = true}).verdicts,
+                                 [](const Verdict& each) { return each.label >= 0; });
+}
+
+/// What numeric image ids mean in this file: the set's COCO ids, or photos whose names are numbers. The file
+/// does not say, so where both can be, the reading that agrees better with the labels is taken.
+ByNumber numbering(const DetectionFile& file, const std::string& name,
+                   const std::vector<const Photo*>& photos, std::vector<std::string>& notes) {
     ByNumber by_id;
     ByNumber by_stem;
     for (const Photo* photo : photos) {
@@ -25,10 +48,19 @@ ByNumber numbering(const DetectionFile& file, const std::vector<const Photo*>& p
             by_stem.emplace(stem.substr(std::min(stem.find_first_not_of('0'), stem.size() - 1)), photo);
     }
     const auto known = [&](const ByNumber& map) {
-        return std::ranges::count_if(file.photos,
-                                     [&](const RawDetections& each) { return map.contains(each.image_id); });
+        return std::ranges::count_if(file.photos, [&](const RawDetections& each) {
+            return each.image.empty() && map.contains(each.image_id);
+        });
     };
-    return known(by_id) >= known(by_stem) ? by_id : by_stem;
+    if (known(by_id) == 0) return by_stem;
+    if (known(by_stem) == 0 || by_id == by_stem) return by_id;
+    const bool stems = std::pair(hits_under(by_stem, file), known(by_stem)) >
+                       std::pair(hits_under(by_id, file), known(by_id));
+    notes.push_back(
+        fmt::format("{}: its image ids could be the set's ids or the numbers in the photos' names; the {} "
+                    "agree better with the labels, and are taken",
+                    name, stems ? "names" : "ids"));
+    return stems ? by_stem : by_id;
 }
 
 /// Pairs a file's entries with the set's photos. `expected` are those that the file is meant to be about.
@@ -38,7 +70,7 @@ Found pair_with_photos(const DetectionFile& file, const std::string& name, const
     files.reserve(dataset.photos.size());
     for (const Photo& photo : dataset.photos) files.push_back(photo.file);
     const PathIndex index(files);
-    const ByNumber by_number = numbering(file, expected);
+    const ByNumber by_number = numbering(file, name, expected, notes);
     const auto photo_for = [&](const RawDetections& entry) -> const Photo* {
         if (entry.image.empty())
             return by_number.contains(entry.image_id) ? by_number.at(entry.image_id) : nullptr;
@@ -81,13 +113,22 @@ Sample to_sample(const Photo* photo, const Found& found, std::unordered_map<std:
     Sample sample{photo};
     const auto entry = found.find(photo);
     if (entry == found.end()) return sample;
-    const Box frame = photo->width > 0 ? frame_of(photo->width, photo->height) : Box{0, 0, 1e9, 1e9};
+    const auto id_of = [&](const std::string& name) {
+        const auto [id, fresh] = class_ids.try_emplace(name, static_cast<int>(class_ids.size()));
+        if (fresh) contender.classes.push_back(name);
+        if (class_ids.size() > most_classes)
+            throw Error(fmt::format("{}: it has more than {} classes", contender.name, most_classes));
+        return id->second;
+    };
     sample.predictions.reserve(entry->second->detections.size());
     for (const RawDetection& each : entry->second->detections) {
-        const auto [id, fresh] = class_ids.try_emplace(each.name, static_cast<int>(class_ids.size()));
-        if (fresh) contender.classes.push_back(each.name);
-        sample.predictions.push_back(
-            {each.box ? circle_from_box(*each.box, frame) : each.circle, each.box, each.score, id->second});
+        Detection& detection = sample.predictions.emplace_back(shape_of(each, *photo));
+        detection.class_id = id_of(each.name);
+        for (const auto& [name, score] : each.class_scores) {
+            const int id = id_of(name);
+            detection.class_scores.resize(class_ids.size());
+            detection.class_scores[id] = score;
+        }
     }
     return sample;
 }

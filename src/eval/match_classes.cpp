@@ -14,7 +14,7 @@ namespace {
 
 int index_of(const std::vector<std::string>& names, const std::string& name) {
     auto found = std::ranges::find(names, name);
-    if (found == names.end()) found = std::ranges::find(names, lower_case(name), lower_case);
+    if (found == names.end()) found = std::ranges::find(names, folded(name), folded);
     return found == names.end() ? -1 : static_cast<int>(found - names.begin());
 }
 
@@ -77,11 +77,20 @@ Naming name_numbers(const Contender& contender, const Dataset& dataset) {
     return best;
 }
 
+void renumber(Detection& detection, const std::vector<int>& ids) {
+    detection.class_id = ids[detection.class_id];
+    std::vector<double> scores;
+    for (std::size_t i = 0; i < detection.class_scores.size(); ++i) {
+        scores.resize(std::max<std::size_t>(scores.size(), ids[i] + 1));
+        scores[ids[i]] = std::max(scores[ids[i]], detection.class_scores[i]);
+    }
+    detection.class_scores = std::move(scores);
+}
+
 }  // namespace
 
 void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
                    std::vector<std::string>& classes, std::vector<std::string>& notes) {
-    constexpr std::size_t most_classes = 2000;
     if (contender.classes.size() + dataset.classes.size() > most_classes) {
         throw Error(fmt::format("{}: together with the set it has more than {} classes", contender.name,
                                 most_classes));
@@ -120,7 +129,7 @@ void match_classes(Contender& contender, const Dataset& dataset, bool any_class,
     }
     for (std::vector<Sample>* samples : {&contender.scored, &contender.tuning}) {
         for (Sample& sample : *samples) {
-            for (Prediction& prediction : sample.predictions) prediction.class_id = ids[prediction.class_id];
+            for (Detection& prediction : sample.predictions) renumber(prediction, ids);
         }
     }
 }

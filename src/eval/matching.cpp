@@ -32,7 +32,7 @@ public:
     }
 
     /// Best first.
-    void find(const Prediction& prediction, std::vector<Candidate>& found) const {
+    void find(const Detection& prediction, std::vector<Candidate>& found) const {
         const Box square = bounding_square(prediction.circle);
         const Box bounds = by_box() ? cut(prediction.box.value_or(square)) : square;
         found.clear();
@@ -41,7 +41,9 @@ public:
         for (; at != order_.end() && bounds_[*at].x0 < bounds.x1; ++at) {
             const Label& label = photo_->labels[*at];
             const double shared = intersection(bounds, bounds_[*at]).area();
-            if (shared <= 0 || (!rule_.any_class && label.class_id != prediction.class_id)) continue;
+            if (shared <= 0 ||
+                (!rule_.any_class && !label.any_class && label.class_id != prediction.class_id))
+                continue;
             if (label.crowd) {
                 found.push_back({*at, shared / cut(bounds).area()});  // The share of it that the crowd holds.
             } else {

@@ -11,7 +11,7 @@ namespace circledet {
 /// A photo with one detector's predictions. Their classes are numbered as the labels' are.
 struct Sample {
     const Photo* photo = nullptr;
-    std::vector<Prediction> predictions;
+    std::vector<Detection> predictions;
 };
 
 /// Matching is done at 11 IoU levels at once: level 0 is the rule's own, and 1 to 10 are COCO's.

@@ -29,9 +29,11 @@ std::string choose_split(const Dataset& dataset, const std::string& wanted) {
                             fmt::join(splits, ", ")));
 }
 
-std::set<std::string> training_hashes(const std::vector<fs::path>& models) {
+std::set<std::string> training_hashes(const EvalOptions& options) {
     std::set<std::string> hashes;
-    for (const fs::path& model : models) {
+    for (const auto& [name, detector] : options.detectors)
+        hashes.insert(detector.trained_on().begin(), detector.trained_on().end());
+    for (const fs::path& model : options.models) {
         const std::vector<std::string> own = read_model_metadata(model).trained_on;
         hashes.insert(own.begin(), own.end());
     }
@@ -83,14 +85,15 @@ Trial plan_trial(const Dataset& dataset, const EvalOptions& options, Evaluation&
         evaluation.notes.push_back("the set has no test split, so this scores: " + split);
     Trial trial{.dataset = &dataset};
     for (const Photo& photo : dataset.photos) {
+        if (options.skip_unlabelled && photo.labels.empty()) continue;
         if (split == "all" || photo.split == split) {
             trial.scored.push_back(&photo);
         } else if (photo.split == "val") {
             trial.tuning.push_back(&photo);
         }
     }
-    if (!options.models.empty()) {
-        const std::set<std::string> seen = training_hashes(options.models);
+    if (!options.models.empty() || !options.detectors.empty()) {
+        const std::set<std::string> seen = training_hashes(options);
         const std::size_t trained =
             screen(trial.scored, split == "train" ? std::set<std::string>{} : seen, evaluation);
         screen(trial.tuning, seen, evaluation);

@@ -32,7 +32,7 @@ std::vector<Photo> labelled_by(const Contender& contender) {
     std::vector<Photo> photos;
     for (const auto& [photo, predictions] : contender.scored) {
         Photo& copy = photos.emplace_back(*photo);
-        for (const Prediction& each : predictions) {
+        for (const Detection& each : predictions) {
             if (each.score >= contender.stored_threshold)
                 copy.labels.push_back({.circle = each.circle, .box = bounding_square(each.circle)});
         }

@@ -32,6 +32,12 @@ public:
         covariance_ -= (gain * covariance_.topRows<3>()).eval();
     }
 
+    /// For frames that are `scale` times as large from now on.
+    void rescale(double scale) {
+        state_ *= scale;
+        covariance_ *= scale * scale;
+    }
+
     [[nodiscard]] Circle circle() const { return {state_[0], state_[1], state_[2]}; }
 
 private:

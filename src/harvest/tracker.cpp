@@ -19,7 +19,8 @@ constexpr double weak_iou = 0.35;
 struct Track {
     int id;
     CircleFilter filter;
-    int unseen = 0;
+    int unseen = 0;  ///< Frames since it was seen.
+    double seen_at = 0;
     int sightings = 0;
     int hits = 0;                 ///< Sightings that reached the threshold.
     std::map<int, double> votes;  ///< The sum of its scores as each class.
@@ -52,7 +53,14 @@ class Tracker::State {
 public:
     explicit State(const TrackOptions& options) : options_(options) {}
 
-    std::vector<TrackedDetection> update(const cv::Mat& frame, const std::vector<Detection>& detections) {
+    std::vector<TrackedDetection> update(const cv::Mat& frame, const std::vector<Detection>& detections,
+                                         std::optional<double> time) {
+        if (frames_ > 0 && frame.cols != width_) {
+            const double scale = static_cast<double>(frame.cols) / width_;
+            for (Track& track : tracks_) track.filter.rescale(scale);
+            shift_ *= scale;
+        }
+        width_ = frame.cols;
         shift_ = camera_shift(frame, detections);
         for (Track& track : tracks_) {
             track.filter.predict(shift_.x, shift_.y);
@@ -70,12 +78,16 @@ public:
                 tracks_.push_back({ids[i], CircleFilter(detections[i].circle)});
                 tracks_.back().see(detections[i], true);
             }
-            if (ids[i] != 0) tracked.push_back({detections[i], ids[i]});
+            if (ids[i] != 0) tracked.push_back({detections[i], ids[i], i});
         }
         ++frames_;
+        for (Track& track : tracks_) {
+            if (track.unseen == 0) track.seen_at = time.value_or(0);
+        }
         std::erase_if(tracks_, [&](const Track& track) {
-            if (track.unseen > options_.max_gap) count(track, finished_);
-            return track.unseen > options_.max_gap;
+            const bool lost = is_lost(track, time);
+            if (lost) count(track, finished_);
+            return lost;
         });
         return tracked;
     }
@@ -89,6 +101,13 @@ public:
 private:
     [[nodiscard]] bool is_strong(const Detection& detection) const {
         return detection.score >= options_.threshold;
+    }
+
+    [[nodiscard]] bool is_lost(const Track& track, std::optional<double> time) const {
+        constexpr int lapse = 2;  // However far apart frames are, a detector may miss a fruit in this many.
+        constexpr double slack = 2e-3;  // Time stamps are rounded.
+        if (!time) return track.unseen > options_.max_gap;
+        return track.unseen > lapse && std::abs(*time - track.seen_at) > options_.max_gap_seconds + slack;
     }
 
     /// Over many frames any doubtful thing reaches the threshold now and then. A fruit must do so in a good
@@ -162,14 +181,15 @@ private:
     cv::Point2d shift_;
     std::vector<Track> tracks_;
     std::map<int, int> finished_;
+    int width_ = 0;
     int last_id_ = 0;
     long long frames_ = 0;
 };
 
 Tracker::Tracker(const TrackOptions& options) : state_(std::make_unique<State>(options)) {
-    if (!(options.threshold >= 0 && options.threshold <= 1) || options.max_gap < 0 || options.min_hits < 1) {
-        throw Error(
-            "tracking needs a threshold from 0 to 1, a max_gap of at least 0 and min_hits of at least 1");
+    if (!(options.threshold >= 0 && options.threshold <= 1) || options.max_gap < 0 ||
+        !(options.max_gap_seconds >= 0) || options.min_hits < 1) {
+        throw Error("tracking needs a threshold from 0 to 1, gaps of at least 0 and min_hits of at least 1");
     }
 }
 
@@ -177,10 +197,10 @@ Tracker::Tracker(Tracker&&) noexcept = default;
 Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
-std::vector<TrackedDetection> Tracker::update(const cv::Mat& frame,
-                                              const std::vector<Detection>& detections) {
+std::vector<TrackedDetection> Tracker::update(const cv::Mat& frame, const std::vector<Detection>& detections,
+                                              std::optional<double> time) {
     check_image(frame);
-    return state_->update(frame, detections);
+    return state_->update(frame, detections, time);
 }
 
 std::map<int, int> Tracker::counts() const {

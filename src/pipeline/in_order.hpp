@@ -21,9 +21,8 @@ public:
     std::function<void(Job&)> work;
     std::function<bool(Job&)> finish;
 
-    /// The calling thread is one of the workers. Returns false if `finish` stopped it, and passes on
-    /// exceptions.
-    bool run(int workers) {
+    /// The calling thread is one of the workers. Passes on exceptions.
+    void run(int workers) {
         window_ = 2 * static_cast<std::size_t>(workers);
         {
             std::vector<std::jthread> others;
@@ -31,7 +30,6 @@ public:
             serve();
         }
         if (failure_) std::rethrow_exception(failure_);
-        return !stopped_;
     }
 
 private:

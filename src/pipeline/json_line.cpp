@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "circledet/pipeline.hpp"
@@ -16,6 +18,11 @@ std::string to_json_line(const ImageResult& result) {
                          {"radius", rounded(detection.circle.radius, 2)},
                          {"score", rounded(detection.score, 4)},
                          {"class", finding.class_name}};
+        for (std::size_t i = 0; i < std::min(detection.class_scores.size(), result.classes.size()); ++i)
+            item["class_scores"][result.classes[i]] = rounded(detection.class_scores[i], 4);
+        if (const std::optional<Box>& box = detection.box)
+            item["box"] = {rounded(box->x0, 2), rounded(box->y0, 2), rounded(box->x1, 2),
+                           rounded(box->y1, 2)};
         if (finding.id) item["id"] = *finding.id;
         if (result.has_depth) item["position_mm"] = item["diameter_mm"] = nullptr;
         if (sphere != nullptr) {

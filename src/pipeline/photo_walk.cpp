@@ -1,78 +1,120 @@
 #include "pipeline/photo_walk.hpp"
 
 #include <algorithm>
-#include <iostream>
 #include <ranges>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "circledet/video.hpp"
 #include "io/image.hpp"
 
 namespace circledet {
 namespace {
 
-bool is_our_picture(const std::string& path) {
-    return path.ends_with(overlay_suffix) || path.ends_with(heatmap_suffix);
+bool is_our_picture(const fs::path& path) {
+    const std::string mark = path.stem().extension().string();
+    return (mark == overlay_suffix || mark == heatmap_suffix) &&
+           (path.extension() == ".jpg" || path.extension() == ".mp4");
 }
 
 fs::path plain_absolute(const fs::path& path) {
     return fs::absolute(path).lexically_normal();
 }
 
+/// A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of
+/// links.
+std::size_t folder_identity(const fs::path& folder) {
+    std::error_code failure;
+    const fs::path real = fs::canonical(folder, failure);
+    return fs::hash_value(failure ? plain_absolute(folder) : real);
+}
+
+/// Text that sorts as the name's numbers do, 9 before 10: each loses its leading zeros, and gains its length.
+std::string numbered_order(std::string_view name) {
+    constexpr std::string_view digits = "0123456789";
+    std::string key;
+    for (std::size_t first = name.find_first_of(digits); first != std::string_view::npos;
+         first = name.find_first_of(digits)) {
+        const std::size_t end = std::min(name.find_first_not_of(digits, first), name.size());
+        const std::size_t lead = std::min(name.find_first_not_of('0', first), end);
+        key += fmt::format("{}{:03}{}", name.substr(0, first), end - lead, name.substr(lead, end - lead));
+        name.remove_prefix(end);
+    }
+    return key.append(name);
+}
+
 }  // namespace
 
-PhotoWalk::PhotoWalk(const std::vector<std::string>& inputs) {
-    for (const std::string& input : inputs | std::views::reverse) pending_.push_back({input, true});
+PhotoWalk::PhotoWalk(const std::vector<std::string>& inputs, PathSource next_path)
+    : next_path_(std::move(next_path)) {
+    for (const std::string& input : inputs | std::views::reverse) pending_.push_back({input});
 }
 
-bool PhotoWalk::is_new(const fs::path& path) {
-    // A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of
-    // links.
-    std::error_code failure;
-    const fs::path whole = plain_absolute(path);
-    const fs::path real = fs::is_directory(path, failure)
-                              ? fs::canonical(path, failure)
-                              : fs::weakly_canonical(whole.parent_path(), failure) / whole.filename();
-    return failure || seen_.insert(std::hash<std::string>{}(real.native())).second;
-}
-
-std::optional<PhotoWalk::Entry> PhotoWalk::visit(const std::string& path, bool named) {
+std::optional<PhotoWalk::Entry> PhotoWalk::visit_named(const std::string& path, bool streamed) {
     std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) {
-        if (is_our_picture(path) && named)
-            return Entry{path, path + ": this is a picture that circledet drew; rename it to detect on it"};
-        const bool wanted = named || (is_photo_name(path) && !is_our_picture(path));
-        return wanted && is_new(path) ? std::optional(Entry{path}) : std::nullopt;
-    }
-    if (!is_new(path)) return std::nullopt;
+    if (fs::is_directory(path, ignored)) return visit_folder(path);
+    if (is_our_picture(path))
+        return Entry{path, path + ": this is a picture that circledet drew; rename it to detect on it"};
+    const std::size_t parent = folder_identity(fs::absolute(path, ignored).parent_path());
+    std::optional<Entry> entry = visit_photo({.path = path, .parent = parent}, streamed);
+    if (entry && streamed && is_video(path))
+        entry->error = without_password(path) + ": this is a video, which must be an input of its own";
+    return entry;
+}
+
+std::optional<PhotoWalk::Entry> PhotoWalk::visit_photo(const Pending& photo, bool streamed) {
+    const fs::path file = photo.path;
+    const std::size_t identity =
+        std::hash<std::string>{}(fmt::format("{}/{}", photo.parent, file.filename().string()));
+    const auto [entry, fresh] = seen_.try_emplace(identity, streamed);
+    // A camera may rewrite one file, and send its path each time.
+    return fresh || (streamed && entry->second) ? std::optional(Entry{file}) : std::nullopt;
+}
+
+std::optional<PhotoWalk::Entry> PhotoWalk::visit_folder(const std::string& path) {
+    const std::size_t identity = folder_identity(path);
+    if (!seen_.try_emplace(identity, false).second) return std::nullopt;
+    // Strings, since a path also keeps each of its parts, and a folder may hold a great many.
+    std::vector<std::tuple<bool, std::string, std::string>> found;
     try {
-        // Strings, since a path also keeps each of its parts, and a folder may hold a great many.
-        const auto first = std::ssize(pending_);
         for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-            if (!is_hidden(entry.path())) pending_.push_back({entry.path().string(), false});
+            const fs::path& file = entry.path();
+            if (is_hidden(file) || is_our_picture(file)) continue;
+            std::error_code ignored;
+            const bool folder = entry.is_directory(ignored);
+            if (folder || is_photo_name(file)) {
+                found.emplace_back(folder, numbered_order((folder ? file.filename() : file.stem()).string()),
+                                   file.string());
+            } else if (is_video_name(file)) {
+                videos_.push_back(file.string());
+            }
         }
-        std::ranges::sort(pending_.begin() + first, pending_.end(), std::greater{}, &Pending::path);
     } catch (const fs::filesystem_error& error) {
         return Entry{path, path + ": " + error.code().message()};
     }
+    std::ranges::sort(found, std::greater{});
+    for (auto& [folder, order, file] : found) pending_.push_back({std::move(file), folder, identity});
     return std::nullopt;
 }
 
 std::optional<PhotoWalk::Entry> PhotoWalk::next() {
-    while (!pending_.empty()) {
-        Pending item = pending_.back();
-        if (item.named && item.path == "-") {
-            if (!std::getline(std::cin, item.path)) {
-                pending_.pop_back();
-                continue;
-            }
-            if (item.path.ends_with('\r')) item.path.pop_back();
-            if (item.path.empty()) continue;
-        } else {
-            pending_.pop_back();
+    std::optional<Entry> entry;
+    while (!entry && !pending_.empty()) {
+        const Pending item = std::move(pending_.back());
+        pending_.pop_back();
+        if (item.parent != 0) {
+            entry = item.folder ? visit_folder(item.path) : visit_photo(item, false);
+        } else if (item.path != "-") {
+            entry = visit_named(item.path, false);
+        } else if (const std::optional<std::string> path = next_path_ ? next_path_() : std::nullopt) {
+            pending_.push_back(item);
+            entry = visit_named(*path, true);
         }
-        if (std::optional<Entry> entry = visit(item.path, item.named)) return entry;
     }
-    return std::nullopt;
+    return entry;
 }
 
 fs::path common_folder(const std::vector<std::string>& inputs) {

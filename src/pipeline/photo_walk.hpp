@@ -2,42 +2,55 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
-#include <set>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 namespace circledet {
 
-/// The endings of the pictures that the pipeline writes. A walk passes over these, so the output folder may
-/// be inside the input.
-inline constexpr std::string_view overlay_suffix = ".overlay.jpg";
-inline constexpr std::string_view heatmap_suffix = ".heatmap.jpg";
+/// The endings of the pictures that the pipeline writes, before their extension. A walk passes over these, so
+/// the output folder may be inside the input.
+inline constexpr std::string_view overlay_suffix = ".overlay";
+inline constexpr std::string_view heatmap_suffix = ".heatmap";
 
-/// Gives the photos that inputs name, in order, one at a time, and each once.
+/// Gives the photos that inputs name, one at a time. A folder gives its own photos and then its subfolders',
+/// each in the order in which people number them. A photo comes once, unless `next_path` itself names it
+/// again.
 class PhotoWalk {
 public:
     struct Entry {
         std::filesystem::path file;
-        std::string error;  ///< Set for a folder that cannot be listed, or holds no photo.
+        std::string error;  ///< Set for a folder that cannot be listed, or an input that holds no photo.
     };
+    using PathSource = std::function<std::optional<std::string>()>;
 
-    explicit PhotoWalk(const std::vector<std::string>& inputs);
+    /// The input "-" stands for the paths of `next_path`, if it is given.
+    explicit PhotoWalk(const std::vector<std::string>& inputs, PathSource next_path = {});
 
     std::optional<Entry> next();
 
-private:
-    /// Whether this file or folder has not come up before, by any path.
-    bool is_new(const std::filesystem::path& path);
-    std::optional<Entry> visit(const std::string& path, bool named);
+    /// Those that were found in folders so far, and passed over.
+    [[nodiscard]] const std::vector<std::string>& videos() const { return videos_; }
 
+private:
     struct Pending {
         std::string path;
-        bool named;  ///< By the user, not found in a folder.
+        bool folder = false;
+        /// For what was found in a folder, that folder's identity; 0 for what the user named.
+        std::size_t parent = 0;
     };
+
+    std::optional<Entry> visit_named(const std::string& path, bool streamed);
+    std::optional<Entry> visit_photo(const Pending& photo, bool streamed);
+    std::optional<Entry> visit_folder(const std::string& path);
+
+    PathSource next_path_;
     std::vector<Pending> pending_;  ///< The next is last.
-    std::unordered_set<std::size_t> seen_;
+    /// The identity of each file and folder that came up, by any path, and whether it came from `next_path`.
+    std::unordered_map<std::size_t, bool> seen_;
+    std::vector<std::string> videos_;
 };
 
 /// The deepest folder that holds all the inputs. Output files repeat the paths below it.

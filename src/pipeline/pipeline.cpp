@@ -1,22 +1,23 @@
 #include "circledet/pipeline.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <atomic>
 #include <utility>
 
 #include <fmt/format.h>
 #include <opencv2/core/utility.hpp>
+#include <utf8_validity.h>
 
 #include "base/files.hpp"
-#include "circledet/calibration.hpp"
-#include "circledet/tracker.hpp"
+#include "base/text.hpp"
 #include "circledet/video.hpp"
-#include "io/image.hpp"
-#include "io/video/video_writer.hpp"
-#include "pipeline/annotate.hpp"
+#include "eval/reduced_search.hpp"
+#include "pipeline/depth_files.hpp"
 #include "pipeline/in_order.hpp"
 #include "pipeline/photo_walk.hpp"
+#include "pipeline/pictures.hpp"
 #include "pipeline/result_tables.hpp"
+#include "pipeline/sequence.hpp"
 #include "report/overlay.hpp"
 
 namespace circledet {
@@ -26,7 +27,9 @@ namespace {
 struct Job {
     ImageResult result;
     ReducedImage image;
-    cv::Mat heat;  ///< A frame with its heatmap.
+    fs::path depth;
+    cv::Mat heat;                                            ///< A frame with its heatmap.
+    std::vector<std::pair<fs::path, std::string>> pictures;  ///< A photo's, encoded and ready to save.
     std::string error;
 };
 
@@ -38,85 +41,99 @@ std::size_t count_photos(const std::vector<std::string>& inputs) {
     return count;
 }
 
+bool is_plain_file(const std::string& input) {
+    std::error_code ignored;
+    return fs::is_regular_file(input, ignored);
+}
+
 /// Images side by side on one thread each get more done than one at a time on all threads. That is for a lone
 /// image, a camera, whose delay matters, and tiles, where each photo in flight takes much memory.
 int count_workers(const std::vector<std::string>& inputs, const PipelineOptions& options) {
-    std::error_code ignored;
-    const bool lone_photo =
-        inputs.size() == 1 && !is_video(inputs[0]) && fs::is_regular_file(inputs[0], ignored);
-    const auto live = [&](const std::string& input) {
-        return is_video(input) && !fs::is_regular_file(input, ignored);
-    };
+    const bool lone_photo = inputs.size() == 1 && is_plain_file(inputs[0]) && !is_video(inputs[0]);
+    const auto live = [](const std::string& input) { return !is_plain_file(input) && is_video(input); };
     if (lone_photo || options.detect.tile || std::ranges::any_of(inputs, live)) return 1;
     return options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs();
 }
 
 class Pipeline {
 public:
-    Pipeline(const fs::path& model, const std::vector<std::string>& inputs, const PipelineOptions& options)
+    Pipeline(Detector detector, const std::vector<std::string>& inputs, const PipelineOptions& options)
         : options_(&options),
           workers_(count_workers(inputs, options)),
-          detector_(Detector::load(
-              model, {.threads = workers_ > 1 ? 1 : options.load.threads, .device = options.load.device})),
+          detector_(std::move(detector)),
           tracking_{.threshold = options.detect.threshold.value_or(detector_.threshold())},
           detect_(options.detect),
           base_(common_folder(inputs)) {
         if (options.track) detect_.threshold = tracking_.weak_threshold();
         if (!options.out.empty())
             tables_.emplace(options, std::ranges::any_of(inputs, is_video), detector_.classes());
+        if (options.depth) depth_files_.emplace(options.depth->folder, inputs);
         for (const std::string& name : detector_.classes()) summary_.counts[name] = 0;
     }
 
-    /// Each of these returns false if the caller asked to stop.
-    bool run_photos(const std::vector<std::string>& inputs) {
-        PhotoWalk walk(inputs);
+    /// Whether the caller has asked to stop. For a live source that is its end, and for any other it is too
+    /// early.
+    [[nodiscard]] bool stopping() const { return declined_ || (options_->stop && options_->stop()); }
+
+    void run_photos(const std::vector<std::string>& inputs) {
+        PhotoWalk walk(inputs, options_->next_path);
         const std::size_t before = summary_.images + summary_.failures;
-        const bool go_on =
-            run(inputs[0], options_->on_progress ? count_photos(inputs) : 0, [&]() -> std::optional<Job> {
-                std::optional<PhotoWalk::Entry> entry = walk.next();
-                if (!entry) return std::nullopt;
-                return Job{.result = {.image = entry->file.string()}, .error = std::move(entry->error)};
-            });
-        if (summary_.images + summary_.failures == before && inputs[0] != "-")
+        run(options_->on_progress ? count_photos(inputs) : 0, [&] { return next_photo(walk); });
+        summary_.stopped = stopping();
+        if (summary_.images + summary_.failures == before && inputs[0] != "-" && !summary_.stopped)
             fail(inputs[0] + ": there are no photos here");
-        return go_on;
+        if (walk.videos().empty()) return;
+        summary_.notes.push_back(
+            fmt::format("passed over {}, such as {}: a video is searched only if it is named as an input",
+                        counted(walk.videos().size(), "video"), std::ranges::min(walk.videos())));
     }
 
-    bool run_video(const std::string& input) {
+    void run_video(const std::string& input) {
         Video video;
         try {
-            if (options_->depth) throw Error(input + ": depth goes with photos, not with a video");
-            video = open_video(input);
+            if (options_->depth)
+                throw Error(without_password(input) + ": depth goes with photos, not with a video");
+            video = open_video(input, {.stop = options_->stop, .threads = options_->load.threads});
         } catch (const Error& error) {
-            fail(error.what());
-            return true;
+            return fail(error.what());
         }
-        // A stream's address may hold a password, which has no place in a file name.
         const fs::path name =
-            video.live ? fs::path(fmt::format("live{}", ++live_sources_)) : path_below(input, base_);
+            is_plain_file(input) ? path_below(input, base_) : fs::path(fmt::format("live{}", ++streams_));
         if (draws())
-            overlay_video_ = create_video(picture_file(name, ".overlay.mp4"), video.frames_per_second);
+            overlay_video_.emplace(picture_file(name, overlay_suffix, ".mp4"), video.frames_per_second,
+                                   options_->load.threads);
         if (draws_heatmaps())
-            heatmap_video_ = create_video(picture_file(name, ".heatmap.mp4"), video.frames_per_second);
+            heatmap_video_.emplace(picture_file(name, heatmap_suffix, ".mp4"), video.frames_per_second,
+                                   options_->load.threads);
         bool ended = false;
-        const bool go_on = run(input, video.frames, [&]() -> std::optional<Job> {
+        const std::size_t before = summary_.images;
+        run(video.frames, [&]() -> std::optional<Job> {
             try {
                 std::optional<Frame> frame = ended ? std::nullopt : video.next();
                 if (!frame) return std::nullopt;
-                return Job{.result = {.image = input, .frame = frame->index, .time = frame->time},
+                return Job{.result = {.image = video.name, .frame = frame->index, .time = frame->time},
                            .image = {frame->image, frame->image.size()}};
             } catch (const Error& error) {
                 ended = true;
                 return Job{.error = error.what()};
             }
         });
-        if (overlay_video_) std::exchange(overlay_video_, nullptr)->finish();
-        if (heatmap_video_) std::exchange(heatmap_video_, nullptr)->finish();
-        return go_on;
+        summary_.stopped = stopping() && (!video.live || summary_.images == before);
+        for (std::optional<PictureVideo>* each : {&overlay_video_, &heatmap_video_}) {
+            if (*each) (*each)->finish(!summary_.stopped);
+            each->reset();
+        }
     }
 
-    PipelineSummary finish() {
-        if (tables_) tables_->finish();
+    PipelineSummary finish(bool inputs_left) {
+        summary_.stopped = summary_.stopped || inputs_left;
+        if (garbled_names_ > 0) {
+            summary_.notes.push_back(
+                fmt::format("the name of {} is not UTF-8, which JSON cannot hold, such as {}; rename them to "
+                            "use the results as labels",
+                            counted(garbled_names_, "image"), garbled_example_));
+        }
+        if (tables_) tables_->finish(summary_);
         return summary_;
     }
 
@@ -124,8 +141,14 @@ private:
     [[nodiscard]] bool draws() const { return !options_->out.empty() && options_->overlays; }
     [[nodiscard]] bool draws_heatmaps() const { return !options_->out.empty() && options_->heatmaps; }
 
-    [[nodiscard]] fs::path picture_file(const fs::path& name, std::string_view suffix) const {
-        return options_->out / "overlays" / (name.string() + std::string(suffix));
+    [[nodiscard]] fs::path picture_file(const fs::path& name, std::string_view suffix,
+                                        std::string_view extension) const {
+        return options_->out / "overlays" / fmt::format("{}{}{}", name.string(), suffix, extension);
+    }
+
+    void add_picture(Job& job, std::string_view suffix, const cv::Mat& picture) const {
+        const fs::path file = picture_file(path_below(job.result.image, base_), suffix, ".jpg");
+        job.pictures.emplace_back(file, about(file, [&] { return encode_image(picture, ".jpg"); }));
     }
 
     void fail(const std::string& message) {
@@ -133,121 +156,106 @@ private:
         if (options_->on_error) options_->on_error(message);
     }
 
-    bool run(const std::string& name, std::size_t total, const std::function<std::optional<Job>()>& next) {
-        if (options_->track) tracker_.emplace(tracking_);
+    std::optional<Job> next_photo(PhotoWalk& walk) {
+        std::optional<PhotoWalk::Entry> entry = stopping() ? std::nullopt : walk.next();
+        while (entry && depth_files_ && depth_files_->is_depth(entry->file)) entry = walk.next();
+        if (!entry) return std::nullopt;
+        Job job{.result = {.image = entry->file.string()}, .error = std::move(entry->error)};
+        if (depth_files_) attempt(job, [&] { job.depth = depth_files_->take(entry->file); });
+        return job;
+    }
+
+    /// What goes wrong with one image does not end the run.
+    static void attempt(Job& job, const std::function<void()>& step) {
+        try {
+            if (job.error.empty()) step();
+        } catch (const Error& error) {
+            job.error = error.what();
+        }
+    }
+
+    void run(std::size_t total, const std::function<std::optional<Job>()>& next) {
         std::size_t done = 0;
         InOrder<Job> line;
         line.next = next;
-        line.work = [&](Job& job) {
-            try {
-                if (job.error.empty()) search(job);
-            } catch (const Error& error) {
-                job.error = error.what();
-            }
-        };
+        line.work = [&](Job& job) { attempt(job, [&] { search(job); }); };
         line.finish = [&](Job& job) {
             if (options_->on_progress) options_->on_progress(++done, total);
-            if (job.error.empty()) return report(job);
-            fail(job.error);
-            return true;
+            if (job.error.empty()) {
+                report(job);
+            } else {
+                fail(job.error);
+            }
+            return !declined_;
         };
-        const bool go_on = line.run(workers_);
-        if (!tracker_) return go_on;
-        const std::map<std::string, int> counts = distinct(*tracker_);
-        for (const auto& [class_name, count] : counts) summary_.counts[class_name] += count;
-        if (tables_) tables_->add_distinct(name, counts);
-        return go_on;
+        line.run(workers_);
+        end_sequence();
     }
 
     /// All that does not depend on the images before.
     void search(Job& job) const {
         ImageResult& result = job.result;
         // The same reduction with and without overlays, so that asking for them changes no result.
-        if (!result.frame)
-            job.image = read_reduced(result.image,
-                                     detect_.tile ? 0 : detect_.size.value_or(detector_.working_size()));
+        if (!result.frame) job.image = read_reduced(result.image, side_to_decode(detector_, detect_));
         result.width = job.image.original.width;
         result.height = job.image.original.height;
-        DetectOptions detect = detect_;
-        detect.min_radius /= job.image.scale().x;
-        for (Detection found : detector_.detect(job.image.pixels, detect)) {
-            found.circle = job.image.to_original(found.circle);
-            result.findings.push_back({found, detector_.classes()[found.class_id]});
-        }
-        if (options_->depth) locate(result, *options_->depth);
+        result.classes = detector_.classes();
+        for (const Detection& found : detect_in(job.image, detector_, detect_))
+            result.findings.push_back({found, result.classes[found.class_id]});
+        if (options_->depth) locate(result, job.depth, *options_->depth);
         if (draws_heatmaps()) {
-            job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, detect));
-            if (!result.frame)
-                write_image(picture_file(path_below(result.image, base_), heatmap_suffix),
-                            std::exchange(job.heat, {}));
+            job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, detect_));
+            if (!result.frame) add_picture(job, heatmap_suffix, std::exchange(job.heat, {}));
         }
-        if (tracker_ || result.frame) return;
+        if (options_->track || result.frame) return;
         draw_photo(job);
         job.image = {};
-    }
-
-    void locate(ImageResult& result, const DepthSource& source) const {
-        const fs::path nested = source.folder / path_below(result.image, base_).replace_extension(".png");
-        const fs::path file = fs::exists(nested) ? nested : source.folder / nested.filename();
-        const cv::Mat pixels = read_depth(file);
-        const DepthImage depth = about(file, [&] {
-            return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height});
-        });
-        result.has_depth = true;
-        for (Finding& finding : result.findings) finding.sphere = depth.locate(finding.detection.circle);
-        std::erase_if(result.findings, [&](const Finding& each) {
-            return each.sphere && source.max_depth_mm && each.sphere->position_mm[2] > *source.max_depth_mm;
-        });
     }
 
     void draw_photo(Job& job) const {
         if (!draws()) return;
         if (job.image.pixels.size() != job.image.original) job.image.pixels = read_image(job.result.image);
-        annotate(job.image.pixels, job.result, detector_.classes().size() > 1);
-        write_image(picture_file(path_below(job.result.image, base_), overlay_suffix), job.image.pixels);
+        annotate(job.image.pixels, job.result);
+        add_picture(job, overlay_suffix, job.image.pixels);
     }
 
-    [[nodiscard]] std::map<std::string, int> distinct(const Tracker& tracker) const {
-        std::map<std::string, int> counts;
-        for (const std::string& name : detector_.classes()) counts[name] = 0;
-        for (const auto& [class_id, count] : tracker.counts()) counts[detector_.classes()[class_id]] = count;
-        return counts;
+    void track(Job& job) {
+        const std::string name = job.result.frame ? job.result.image : folder_of(job.result);
+        if (sequence_ && sequence_->name() != name) end_sequence();
+        if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes());
+        sequence_->follow(job.image, job.result);
+        if (!job.result.frame) attempt(job, [&] { draw_photo(job); });
     }
 
-    /// Keeps the findings that are part of a track.
-    void track(Job& job, Tracker& tracker) const {
-        std::vector<Finding>& findings = job.result.findings;
-        const double scale = job.image.scale().x;
-        std::vector<Detection> seen;
-        for (const Finding& finding : findings) {
-            Circle& circle = seen.emplace_back(finding.detection).circle;
-            circle = {circle.x / scale, circle.y / scale, circle.radius / scale};
-        }
-        std::size_t i = 0;
-        for (const TrackedDetection& each : tracker.update(job.image.pixels, seen)) {
-            while (seen[i] != each.detection) ++i;
-            findings[i++].id = each.id;
-        }
-        std::erase_if(findings, [](const Finding& finding) { return !finding.id; });
-        job.result.counts = distinct(tracker);
+    void end_sequence() {
+        if (!sequence_) return;
+        const std::map<std::string, int> counts = sequence_->counts();
+        for (const auto& [class_name, count] : counts) summary_.counts[class_name] += count;
+        if (tables_) tables_->add_distinct(sequence_->name(), counts);
+        sequence_.reset();
     }
 
-    bool report(Job& job) {
+    void report(Job& job) {
         const ImageResult& result = job.result;
-        if (tracker_) {
-            track(job, *tracker_);
-            if (!result.frame) draw_photo(job);
+        if (options_->track) {
+            track(job);
         } else {
             for (const Finding& finding : result.findings) ++summary_.counts[finding.class_name];
         }
+        attempt(job, [&] {
+            for (const auto& [file, bytes] : job.pictures) write_file(file, bytes);
+        });
+        if (!job.error.empty()) fail(job.error);
         if (overlay_video_) {
-            annotate(job.image.pixels, result, detector_.classes().size() > 1);
+            annotate(job.image.pixels, result);
             overlay_video_->write(job.image.pixels, result.time);
         }
         if (heatmap_video_) heatmap_video_->write(job.heat, result.time);
         if (tables_) tables_->add(result);
+        if (!utf8_range::IsStructurallyValid(result.image) && garbled_names_++ == 0)
+            garbled_example_ = result.image;
         ++summary_.images;
-        return !options_->on_result || options_->on_result(result);
+        declined_ = options_->on_result && !options_->on_result(result);
     }
 
     const PipelineOptions* options_;
@@ -257,25 +265,49 @@ private:
     DetectOptions detect_;
     fs::path base_;
     std::optional<ResultTables> tables_;
-    std::optional<Tracker> tracker_;
-    std::unique_ptr<VideoWriter> overlay_video_;
-    std::unique_ptr<VideoWriter> heatmap_video_;
-    int live_sources_ = 0;
+    std::optional<DepthFiles> depth_files_;
+    std::optional<Sequence> sequence_;
+    std::optional<PictureVideo> overlay_video_;
+    std::optional<PictureVideo> heatmap_video_;
+    int streams_ = 0;
+    std::atomic<bool> declined_ = false;  ///< PipelineOptions::on_result returned false.
+    std::size_t garbled_names_ = 0;
+    std::string garbled_example_;
     PipelineSummary summary_;
 };
 
 }  // namespace
 
+PipelineSummary detect_all(const Detector& detector, const std::vector<std::string>& inputs,
+                           const PipelineOptions& options) {
+    if (!options.next_path && std::ranges::find(inputs, "-") != inputs.end())
+        throw Error("the input \"-\" needs PipelineOptions::next_path");
+    Pipeline pipeline(detector, inputs, options);
+    auto first = inputs.begin();
+    while (first != inputs.end() && !pipeline.stopping()) {
+        const auto video = std::find_if(first, inputs.end(), is_video);
+        if (video == first) {
+            pipeline.run_video(*first++);
+        } else {
+            pipeline.run_photos({std::exchange(first, video), video});
+        }
+    }
+    return pipeline.finish(first != inputs.end());
+}
+
 PipelineSummary detect_all(const fs::path& model, const std::vector<std::string>& inputs,
                            const PipelineOptions& options) {
-    Pipeline pipeline(model, inputs, options);
-    bool go_on = true;
-    for (auto first = inputs.begin(); go_on && first != inputs.end();) {
-        const auto video = std::find_if(first, inputs.end(), is_video);
-        go_on = video == first ? pipeline.run_video(*first) : pipeline.run_photos({first, video});
-        first = video == first ? std::next(first) : video;
-    }
-    return pipeline.finish();
+    LoadOptions load = options.load;
+    if (count_workers(inputs, options) > 1) load.threads = 1;
+    return detect_all(Detector::load(model, load), inputs, options);
+}
+
+std::string summary_line(const PipelineSummary& summary, const PipelineOptions& options) {
+    std::string line = counted(summary.images, "image") + (options.track ? "; distinct fruit:" : ":");
+    for (const auto& [name, count] : summary.counts) line += fmt::format(" {} {},", count, name);
+    line.pop_back();
+    if (summary.failures > 0) line += fmt::format("; {} failed", counted(summary.failures, "input"));
+    return summary.stopped ? line + "; stopped before the end" : line;
 }
 
 }  // namespace circledet

@@ -1,27 +1,32 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/folder_lock.hpp"
 #include "circledet/pipeline.hpp"
+#include "pipeline/table_file.hpp"
 
 namespace circledet {
+
+/// The name of a photo's folder in the tables.
+std::string folder_of(const ImageResult& result);
 
 /// fruit.csv, with a row for each detection, and counts.csv, with one for each class in each photo and
 /// folder.
 class ResultTables {
 public:
-    /// Throws Error rather than overwrite a file of these names that it did not write.
+    /// Throws Error if another run writes to the folder, or a file of these names is not ours.
     ResultTables(const PipelineOptions& options, bool has_video, std::vector<std::string> classes);
 
     void add(const ImageResult& result);
     /// The distinct fruit of a tracked video or sequence.
     void add_distinct(const std::string& name, const std::map<std::string, int>& counts);
-    /// Writes the folders' rows, and puts both files in place.
-    void finish();
+    /// Writes the folders' rows, and puts both files in place. Those of a run that failed or was stopped go
+    /// beside earlier ones that cover any other image, and the summary gets a note.
+    void finish(PipelineSummary& summary);
 
 private:
     /// Diameters, counted by the tenth: exact enough for a median, in memory that does not grow with their
@@ -49,8 +54,9 @@ private:
     bool video_;
     bool track_;
     bool depth_;
-    std::ofstream fruit_;
-    std::ofstream counts_;
+    FolderLock lock_;
+    TableFile fruit_;
+    TableFile counts_;
     std::map<std::string, std::vector<Tally>> folders_;
 };
 

@@ -82,6 +82,7 @@ OrderedJson json_of(const EvalResult& result, const Evaluation& evaluation) {
     if (const auto& point = result.at_wanted_precision) {
         (json["at_wanted_precision"] = json_of(point->counts))["threshold"] = point->threshold;
     }
+    if (result.ap_with_every_class) json["with_every_class_score"] = json_of(*result.ap_with_every_class);
     if (result.difference) json["difference_from_first"] = json_of(*result.difference);
     if (result.ap_by_other_overlap) {
         const bool by_box = evaluation.rule.overlap == Overlap::box;

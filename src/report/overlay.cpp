@@ -4,6 +4,7 @@
 #include <array>
 
 #include <opencv2/imgproc.hpp>
+#include <utf8proc.h>
 
 #include "base/parallel.hpp"
 #include "dataset/read_photo.hpp"
@@ -20,6 +21,20 @@ cv::Scalar colour_of(int index) {
 }
 
 }  // namespace
+
+std::string class_caption(const std::string& name, int class_id) {
+    std::vector<utf8proc_int32_t> letters(4 * name.size());
+    constexpr auto plain =
+        static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPMARK);
+    const utf8proc_ssize_t count =
+        utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name),
+                           letters.data(), std::ssize(letters), plain);
+    letters.resize(std::clamp<utf8proc_ssize_t>(count, 0, std::ssize(letters)));
+    const bool drawable = !letters.empty() && std::ranges::all_of(letters, [](int letter) {
+        return letter >= ' ' && letter <= '~';
+    });
+    return drawable ? std::string(letters.begin(), letters.end()) : "class " + std::to_string(class_id + 1);
+}
 
 void draw_marks(cv::Mat& image, const std::vector<Mark>& marks) {
     constexpr int fraction_bits = 3;
@@ -72,7 +87,9 @@ WriteSummary draw_dataset(const Dataset& dataset, const std::filesystem::path& f
         std::vector<Mark> marks;
         for (const Label& label : dataset.photos[i].labels) {
             marks.push_back({label.circle, label.class_id,
-                             dataset.classes.size() > 1 ? dataset.classes[label.class_id] : ""});
+                             dataset.classes.size() > 1
+                                 ? class_caption(dataset.classes[label.class_id], label.class_id)
+                                 : ""});
         }
         try {
             cv::Mat image = read_photo(dataset.photos[i], 0).pixels;

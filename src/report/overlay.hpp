@@ -1,13 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include <opencv2/core/mat.hpp>
 
-#include "circledet/dataset.hpp"
-#include "dataset/tools/tile.hpp"
+#include "circledet/geometry.hpp"
 
 namespace circledet {
 
@@ -18,12 +16,13 @@ struct Mark {
     std::string caption;
 };
 
+/// A class's name in what the font can draw, which is ASCII: without its accents or, if that is not enough,
+/// as its number.
+std::string class_caption(const std::string& name, int class_id);
+
 void draw_marks(cv::Mat& image, const std::vector<Mark>& marks);
 
 /// The image with a CV_32F map of scores laid over it in colour (TomatoDet, Figure 10).
 cv::Mat with_heatmap(const cv::Mat& image, const cv::Mat& heatmap);
-
-/// Saves each photo with its labels drawn on it, into a new folder.
-WriteSummary draw_dataset(const Dataset& dataset, const std::filesystem::path& folder);
 
 }  // namespace circledet

@@ -30,6 +30,20 @@ footer { margin: 3em 0 1em; }
 img, svg { width: 100%; display: block; }
 )";
 
+constexpr std::string_view plot_mark = R"(<figure id="plot-)";
+
+/// The files of the plots that a saved page shows. Whatever else lies beside them is the user's.
+std::vector<fs::path> plots_of(const fs::path& page) {
+    const std::string html = fs::is_regular_file(page) ? read_file(page) : "";
+    std::vector<fs::path> files;
+    for (std::size_t at = html.find(plot_mark); at != std::string::npos; at = html.find(plot_mark, at)) {
+        at += plot_mark.size();
+        const std::string name = html.substr(at, html.find_first_of("\"/", at) - at);
+        for (const char* extension : {".svg", ".csv"}) files.emplace_back("plots/" + name + extension);
+    }
+    return files;
+}
+
 }  // namespace
 
 std::string to_plain_text(const Table& table) {
@@ -82,9 +96,9 @@ void Page::add_plots(const std::vector<Plot>& plots) {
     body_ += R"(<div class="plots">)";
     for (const Plot& plot : plots) {
         const std::string svg = to_svg(plot);
-        write_file(folder_ / "plots" / (plot.name + ".svg"), svg);
-        write_file(folder_ / "plots" / (plot.name + ".csv"), to_csv(plot));
-        body_ += fmt::format(R"(<figure id="plot-{}">{}</figure>)", escaped(plot.name), svg);
+        attach("plots/" + plot.name + ".svg", svg);
+        attach("plots/" + plot.name + ".csv", to_csv(plot));
+        body_ += fmt::format(R"({}{}">{}</figure>)", plot_mark, escaped(plot.name), svg);
     }
     body_ += "</div>\n";
 }
@@ -99,15 +113,29 @@ void Page::add_gallery(const std::vector<Picture>& pictures) {
     body_ += "</div>\n";
 }
 
+void Page::attach(const fs::path& name, std::string content) {
+    files_[name] = std::move(content);
+}
+
 void Page::write(const std::string& file_name) const {
-    write_file(
-        folder_ / file_name,
-        fmt::format(
-            "<!doctype html>\n"
-            R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
-            "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet "
-            "{3}</footer></body></html>\n",
-            escaped(title_), style, body_, version));
+    std::map<fs::path, std::string> files = files_;
+    files[file_name] = fmt::format(
+        "<!doctype html>\n"
+        R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
+        "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet "
+        "{3}</footer></body></html>\n",
+        escaped(title_), style, body_, version);
+    const std::vector<fs::path> earlier = plots_of(folder_ / file_name);
+    std::error_code ignored;
+    try {
+        for (const auto& [name, content] : files)
+            about(folder_ / name, [&] { write_file(partial_file(folder_ / name), content); });
+    } catch (const Error&) {
+        for (const auto& [name, content] : files) fs::remove(partial_file(folder_ / name), ignored);
+        throw;
+    }
+    for (const fs::path& name : earlier) fs::remove(folder_ / name, ignored);
+    for (const auto& [name, content] : files) fs::rename(partial_file(folder_ / name), folder_ / name);
 }
 
 }  // namespace circledet

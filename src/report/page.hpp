@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -35,12 +36,18 @@ public:
     void add_plots(const std::vector<Plot>& plots);
     void add_gallery(const std::vector<Picture>& pictures);
 
+    /// A file to save with the page, by its path in the folder.
+    void attach(const std::filesystem::path& name, std::string content);
+
+    /// Saves the page and its files, and removes the plots of the page that it replaces. If the disk does not
+    /// take them all, the earlier ones stay.
     void write(const std::string& file_name) const;
 
 private:
     std::string title_;
     std::filesystem::path folder_;
     std::string body_;
+    std::map<std::filesystem::path, std::string> files_;
 };
 
 }  // namespace circledet

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
-#include "base/files.hpp"
+#include "base/folder_lock.hpp"
 #include "base/parallel.hpp"
 #include "circledet/evaluate.hpp"
 #include "io/image.hpp"
@@ -138,6 +138,12 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
     page.add_table("thresholds", threshold_table(evaluation));
     page.add_heading("Average precision");
     page.add_table("ap", ap_table(evaluation));
+    if (const Table table = every_class_table(evaluation); table.size() > 1) {
+        page.add_text(
+            "Above, each fruit is one result of one class. Below, it stands once for every class, with that "
+            "class's score, as in the AP that most other detectors report.");
+        page.add_table("every-class", table);
+    }
     if (evaluation.perfect_circles) {
         page.add_text(
             "Each IoU favours its own shape. Perfect circles are the labels' own, and show how much box IoU "
@@ -174,8 +180,9 @@ void add_slices(Page& page, const Evaluation& evaluation) {
 }  // namespace
 
 void write_report(const Evaluation& evaluation, const std::filesystem::path& folder) {
-    write_file(folder / "metrics.json", to_json(evaluation));
+    const FolderLock lock(folder);
     Page page("Evaluation", folder);
+    page.attach("metrics.json", to_json(evaluation));
     add_comparison(page, evaluation);
     add_slices(page, evaluation);
     std::size_t number = 0;

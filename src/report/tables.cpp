@@ -94,6 +94,15 @@ Table overlap_table(const Evaluation& evaluation) {
     return table;
 }
 
+Table every_class_table(const Evaluation& evaluation) {
+    Table table{{"With every class's score", ap_title(evaluation), "AP"}};
+    for (const EvalResult& result : evaluation.results) {
+        if (const auto& ap = result.ap_with_every_class)
+            table.push_back({result.name, percent(ap->all_points), percent(ap->coco)});
+    }
+    return table;
+}
+
 Table threshold_table(const Evaluation& evaluation) {
     Table table{with_count_titles({"Detector", "Predictions", "Threshold"})};
     for (const EvalResult& result : evaluation.results) {
@@ -184,7 +193,8 @@ Table slice_table(const Evaluation& evaluation, std::size_t slice) {
 std::string summary_table(const Evaluation& evaluation) {
     std::string text = describe(evaluation) + "\n";
     std::vector<Table> tables{comparison_table(evaluation), difference_table(evaluation),
-                              overlap_table(evaluation), threshold_table(evaluation)};
+                              overlap_table(evaluation), every_class_table(evaluation),
+                              threshold_table(evaluation)};
     if (evaluation.results.size() == 1 && evaluation.results[0].classes.size() > 1)
         tables.push_back(class_table(evaluation.results[0]));
     for (const Table& table : tables) text += table.size() > 1 ? "\n" + to_plain_text(table) : "";

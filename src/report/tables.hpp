@@ -14,6 +14,7 @@ std::string describe(const Evaluation& evaluation);
 Table comparison_table(const Evaluation& evaluation);
 Table difference_table(const Evaluation& evaluation);
 Table overlap_table(const Evaluation& evaluation);
+Table every_class_table(const Evaluation& evaluation);
 Table threshold_table(const Evaluation& evaluation);
 Table ap_table(const Evaluation& evaluation);
 Table error_table(const Evaluation& evaluation);

@@ -65,6 +65,16 @@ TEST_F(DataCommand, CheckSeesPhotosThatAnExportStretched) {
     EXPECT_EQ(count(check("set"), "stretched"), 1);
 }
 
+TEST_F(DataCommand, CheckDoesNotTakeOnePhotoOfOblongFruitAmongOtherSizesForStretched) {
+    for (int i = 0; i < 4; ++i) {
+        write_image(fmt::format("set/{}.jpg", i), draw_discs({200 + i, 200 + i}, {}, i));
+        write_file(
+            fmt::format("set/{}.txt", i),
+            fmt::format("0 0.3 0.3 0.1 {0}\n0 0.6 0.3 0.1 {0}\n0 0.3 0.7 0.1 {0}\n", i == 0 ? 0.14 : 0.1));
+    }
+    EXPECT_EQ(count(check("set"), "stretched"), 0);
+}
+
 TEST_F(DataCommand, CheckSeesAnObjectThatIsLabelledTwice) {
     write_image("set/a.jpg", draw_discs({100, 100}, {}));
     write_file("set/a.txt", "0 0.3 0.3 0.1 0.1\n0 0.6 0.3 0.1 0.1\n");

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "circledet/evaluate.hpp"
 #include "io/image.hpp"
 #include "model/onnx_writer.hpp"
 #include "support.hpp"
@@ -90,6 +91,7 @@ TEST_F(EvalCommand, LeavesOutThePhotosThatTrainedTheModel) {
     write_model(model, "m.onnx");
     EXPECT_EQ(run("--model m.onnx")["images"], 2);
     EXPECT_THAT(outcome_.err, HasSubstr("left out 1 photo that trained"));
+    EXPECT_EQ(evaluate(read_dataset("set"), {.detectors = {{"m", Detector::load("m.onnx")}}}).images, 2);
     EXPECT_EQ(run("--model m.onnx --split train")["images"], 2);
 }
 
@@ -165,6 +167,66 @@ TEST_F(EvalCommand, SlicesByTheLabelsWhereTheyCanAndSaysWhatIsDerivedOrMissing) 
     EXPECT_EQ(derived["lighting"]["source"], "derived");
     EXPECT_LT(derived["lighting"]["parts"][0]["recall"], 0.2);
     EXPECT_GT(derived["lighting"]["parts"][1]["recall"], 0.7);
+}
+
+TEST_F(EvalCommand, SaysWhenUnlabelledPhotosOrACutFileLowerAScore) {
+    for (const char* name : {"set/a.png", "set/b.png"})
+        write_image(name, draw_discs({128, 128}, {disc(64, 64, 16)}));
+    write_file("set/a.txt", "0 0.5 0.5 0.25 0.25\n");
+    EXPECT_EQ(run("--model $DISCS --any-class")["results"][0]["precision"], 0.5);
+    EXPECT_THAT(outcome_.err,
+                AllOf(HasSubstr("1 false alarm in 1 photo without labels"), HasSubstr("--skip-unlabelled")));
+    EXPECT_THAT(read_file("report/report.html"), HasSubstr("--skip-unlabelled"));
+    EXPECT_EQ(run("--model $DISCS --any-class --skip-unlabelled")["results"][0]["precision"], 1);
+    EXPECT_THAT(outcome_.err, AllOf(Not(HasSubstr("without labels")), Not(HasSubstr("lowest score"))));
+
+    for (const double lowest : {0.6, 0.011}) {
+        write_truth("d.jsonl", [&](const Photo&, const Label&) { return lowest; });
+        run("--detections d.jsonl");
+        EXPECT_EQ(outcome_.err.find("its lowest score is") != std::string::npos, lowest == 0.6);
+    }
+}
+
+TEST_F(EvalCommand, ReadsImageIdsAsIdsOrAsNamesWhicheverTheLabelsBearOut) {
+    write_file("set/labels.json", R"({"categories": [{"id": 1, "name": "t"}],
+        "images": [{"id": 1, "file_name": "002.jpg", "width": 99, "height": 99}, {"id": 2, "file_name": "001.jpg", "width": 99, "height": 99}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [10, 10, 20, 20]}, {"id": 2, "image_id": 2, "category_id": 1, "bbox": [60, 60, 20, 20]}]})");
+    for (const int first : {1, 2}) {
+        write_file(
+            "p.json",
+            fmt::format(R"([{{"image_id": {}, "category_id": 1, "bbox": [10, 10, 20, 20], "score": 0.9}},
+                                             {{"image_id": {}, "category_id": 1, "bbox": [60, 60, 20, 20], "score": 0.9}}])",
+                        first, 3 - first));
+        EXPECT_EQ(run("--detections p.json")["results"][0]["ap50"], 1);
+        EXPECT_THAT(outcome_.err, HasSubstr(first == 1 ? "the ids agree" : "the names agree"));
+    }
+}
+
+TEST_F(EvalCommand, AModelScoresTheSameBesideOneOfAnotherSize) {
+    write_image("set/a.jpg", draw_discs({1024, 1024}, {disc(300, 400, 100), disc(700, 700, 150)}));
+    write_file("set/t.csv", "image,x,y,radius,class\na.jpg,300,400,100,red\na.jpg,700,700,150,red\n");
+    Model large = read_model(disc_model());
+    large.info.working_size = 640;
+    write_model(large, "large.onnx");
+    const Json alone = run("--model $DISCS")["results"][0];
+    EXPECT_EQ(alone["recall"], 1);
+    EXPECT_EQ(run("--model $DISCS large.onnx")["results"][0]["centre_error_px"], alone["centre_error_px"]);
+}
+
+TEST_F(EvalCommand, AReportReplacesTheEarlierOneWholeOrNotAtAllAndKeepsTheUsersFiles) {
+    write_file("set/t.csv", "image,x,y,radius,occlusion\na.png,60,60,15,severe\n");
+    write_truth("d.jsonl", [](const Photo&, const Label&) { return 0.9; });
+    const Json first = run("--detections d.jsonl");
+    write_file("report/plots/mine.svg", "<svg/>");
+    write_file("set/t.csv", "image,x,y,radius\na.png,60,60,15\n");
+    // Room for the metrics, but not for the page.
+    EXPECT_EQ(
+        shell("prlimit --fsize=12000 circledet-eval --data set --detections d.jsonl --out report").status, 1);
+    EXPECT_EQ(read_json("report/metrics.json"), first);
+    EXPECT_TRUE(fs::exists("report/plots/1-occlusion.svg"));
+    run("--detections d.jsonl");
+    EXPECT_FALSE(fs::exists("report/plots/1-occlusion.svg") || fs::exists("report/plots/1-occlusion.csv"));
+    EXPECT_TRUE(fs::exists("report/plots/mine.svg"));
 }
 
 }  // namespace

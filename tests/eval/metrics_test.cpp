@@ -8,7 +8,7 @@
 namespace circledet {
 namespace {
 
-Prediction at(double x, double score, double radius = 10, int class_id = 0) {
+Detection at(double x, double score, double radius = 10, int class_id = 0) {
     return {.circle = {x, 50, radius}, .score = score, .class_id = class_id};
 }
 
@@ -91,7 +91,7 @@ TEST(AveragePrecision, GivesPadillasPublishedFigures) {
         for (const auto& [unused, box] : rows(files[i])) photos[i].labels.push_back({.box = box});
         Sample& sample = samples.emplace_back(&photos[i]);
         for (const auto& [score, box] : rows(folder / "detections" / files[i].filename()))
-            sample.predictions.push_back({.box = box, .score = score});
+            sample.predictions.push_back({.score = score, .box = box});
     }
     const AveragePrecision ap =
         average_precision(match(samples, 1, {.overlap = Overlap::box, .min_iou = 0.3}));

@@ -63,11 +63,42 @@ TEST(Tracker, FollowsACameraThatJumpsFurtherThanAFruitIsWide) {
             if (c.x > corner.x && c.x < corner.x + 320)
                 seen.push_back({{c.x - corner.x, c.y - corner.y, c.radius}, 0.9, i});
         }
-        for (const auto& [detection, id] : tracker.update(wall(cv::Rect(corner, cv::Size(320, 240))), seen)) {
+        for (const auto& [detection, id, index] :
+             tracker.update(wall(cv::Rect(corner, cv::Size(320, 240))), seen)) {
             EXPECT_EQ(id_of_disc.try_emplace(detection.class_id, id).first->second, id);
         }
     }
     EXPECT_THAT(tracker.counts(), AllOf(SizeIs(30), ::testing::Each(::testing::Pair(::testing::_, 1))));
+}
+
+TEST(Tracker, MeasuresAGapInTimeAndBearsTwoMissedFramesAtAnyRate) {
+    const cv::Mat frame = draw_discs({96, 96}, {});
+    const auto id_after = [&](double rate, int gap) {
+        Tracker tracker;
+        const std::vector seen{Detection{{40, 40, 12}, 0.9}};
+        tracker.update(frame, seen, 100);
+        for (int i = 1; i <= gap; ++i) tracker.update(frame, {}, 100 + i / rate);
+        return tracker.update(frame, seen, 100 + (gap + 1) / rate).at(0).id;
+    };
+    for (const int rate : {5, 25, 120}) {
+        EXPECT_EQ(id_after(rate, rate), 1);
+        EXPECT_EQ(id_after(rate, rate + 1), 2);
+    }
+    EXPECT_EQ(id_after(0.1, 2), 1);
+    EXPECT_EQ(id_after(0.1, 3), 2);
+}
+
+TEST(Tracker, SaysWhichDetectionEachResultIsAndFollowsAChangeOfResolution) {
+    Tracker tracker;
+    for (const int scale : {1, 1, 3, 3}) {
+        const Circle fruit{60.0 * scale, 50.0 * scale, 10.0 * scale};
+        const cv::Mat frame = draw_discs({96 * scale, 96 * scale}, {disc(fruit.x, fruit.y, fruit.radius)});
+        const std::vector<TrackedDetection> tracked =
+            tracker.update(frame, {{{9, 9, 5}, 0.15}, {fruit, 0.9}});
+        ASSERT_THAT(tracked, SizeIs(1));
+        EXPECT_EQ(tracked[0].index, 1);
+        EXPECT_EQ(tracked[0].id, 1);
+    }
 }
 
 TEST(BestAssignment, GainsAsMuchAsTheBestPermutation) {

@@ -1,3 +1,5 @@
+#include "pipeline/detect_command.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -7,30 +9,11 @@
 #include "circledet/pipeline.hpp"
 #include "circledet/video.hpp"
 #include "io/image.hpp"
-#include "support.hpp"
 
 namespace circledet {
 namespace {
 
 using namespace std::string_literals;
-
-class DetectCommand : public InScratch {
-protected:
-    static Outcome detect(const std::string& arguments) {
-        return shell("circledet-detect --model $DISCS " + arguments);
-    }
-    static cv::Mat photo() { return draw_discs({128, 96}, {disc(40, 40, 15)}); }
-
-    static std::vector<std::string> images_of(const Outcome& outcome) {
-        std::vector<std::string> names;
-        for (const Json& line : outcome.lines()) names.push_back(line["image"]);
-        return names;
-    }
-
-    static Circle circle_of(const Json& detection) {
-        return {detection["x"], detection["y"], detection["radius"]};
-    }
-};
 
 TEST_F(DetectCommand, PrintsALineForEachPhotoInItsOwnPixels) {
     write_image("in/a.jpg", draw_discs({1280, 960}, {disc(400, 300, 150), disc(900, 600, 100, blue)}));
@@ -43,6 +26,8 @@ TEST_F(DetectCommand, PrintsALineForEachPhotoInItsOwnPixels) {
     ASSERT_THAT(lines.at(0)["detections"], SizeIs(1));
     EXPECT_THAT(circle_of(lines[0]["detections"][0]), near({400, 300, 150}, 15));
     EXPECT_EQ(lines[0]["detections"][0]["class"], "red");
+    const Json scores = lines[0]["detections"][0]["class_scores"];
+    EXPECT_GT(scores.at("red"), scores.at("blue"));
     EXPECT_EQ(lines.at(1)["detections"], Json::array());
 }
 
@@ -198,11 +183,14 @@ TEST_F(DetectCommand, DepthGivesPositionsOrNullAndDropsTheNextRow) {
 
 TEST_F(DetectCommand, EveryCommandHasHelpAVersionAndStatusTwoForWrongUsage) {
     for (const std::string name : {"data", "detect", "eval", "export"}) {
-        EXPECT_THAT(shell("circledet-" + name + " --help").out, HasSubstr("Examples:\n  circledet-" + name));
+        EXPECT_THAT(shell("circledet-" + name + " --help").out,
+                    AllOf(HasSubstr("Examples:\n  circledet-" + name),
+                          Not(::testing::ContainsRegex("FLOAT|INT|TEXT"))));
         EXPECT_THAT(shell("circledet-" + name + " --version").out,
                     ::testing::MatchesRegex("circledet-[a-z]+ [0-9.]+\n"));
         EXPECT_EQ(shell("circledet-" + name + " --nonsense").status, 2);
     }
+    EXPECT_THAT(shell("circledet-data split --help").out, AllOf(HasSubstr("--val N "), HasSubstr("coco|")));
     EXPECT_EQ(detect("a.jpg --threshold 50").status, 2);
 }
 
@@ -210,6 +198,16 @@ TEST_F(DetectCommand, TheShippedModelFindsDrawnTomatoesFromAnyFolder) {
     ASSERT_EQ(shell("circledet-data scenes --count 7 --out set").status, 0);
     ASSERT_EQ(shell("circledet-eval --data set --split all --any-class --out report").status, 0);
     EXPECT_GT(read_json("report/metrics.json")["results"][0]["ap50"], 0.6);
+}
+
+TEST(JsonLine, HoldsClassScoresAndABoxOnlyWhereThereAreAny) {
+    const Detection plain{.circle = {10, 20, 5}, .score = 0.5};
+    const Detection full{
+        .circle = {10, 20, 5}, .score = 0.5, .class_scores = {0.5, 0.25}, .box = Box{4, 16, 16, 24}};
+    const std::string start = R"({"x":10.0,"y":20.0,"radius":5.0,"score":0.5,"class":"b")";
+    EXPECT_EQ(to_json_line({.image = "i", .findings = {{plain, "b"}, {full, "b"}}, .classes = {"b", "a"}}),
+              R"({"image":"i","width":0,"height":0,"detections":[)" + start + "}," + start +
+                  R"(,"class_scores":{"b":0.5,"a":0.25},"box":[4.0,16.0,16.0,24.0]}]})");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "dataset/formats/xml.hpp"
 #include "io/image.hpp"
+#include "report/overlay.hpp"
 #include "report/plot.hpp"
 #include "support.hpp"
 
@@ -61,6 +62,13 @@ TEST_F(Report, ShowsItsTablesPlotsAndPicturesInABrowser) {
 
 TEST(Plot, HasAxesEvenWithoutPoints) {
     EXPECT_THAT(to_svg({.series = {{.name = "none"}}}), AllOf(HasSubstr(">0.2<"), Not(HasSubstr("nan"))));
+}
+
+TEST(Overlay, CaptionsAClassInLettersThatItsFontHas) {
+    EXPECT_EQ(class_caption("half ripe", 0), "half ripe");
+    EXPECT_EQ(class_caption("Grün", 0), "Grun");
+    EXPECT_EQ(class_caption("未熟", 1), "class 2");
+    EXPECT_EQ(class_caption("gr\xFCn", 2), "class 3");
 }
 
 }  // namespace

@@ -3,6 +3,16 @@
 namespace circledet {
 namespace {
 
+TEST_F(TrainCommand, OneOfSeveralProcessesThatMpiDoesNotJoinRefusesToTrainAlone) {
+    write_disc_set("set", splits(2, 1));
+    for (const std::string mark : {"SLURM_STEP_NUM_TASKS=2", "WORLD_SIZE=4", "PMI_RANK=1"}) {
+        const Outcome outcome = shell(mark + " " + command("--epochs 1 --out run"));
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_THAT(outcome.err, HasSubstr("one of several"));
+        EXPECT_FALSE(fs::exists("run"));
+    }
+}
+
 #ifdef CIRCLEDET_MPIEXEC
 
 /// Two ranks that talk through shared memory.

@@ -15,10 +15,17 @@
 namespace circledet {
 namespace {
 
-double checked_score(const Json& json) {
-    const double score = number_at(json, "score");
+double checked_score(const Json& json, std::string_view key = "score") {
+    const double score = number_at(json, key);
     if (score < 0 || score > 1) throw Error(fmt::format("a score must be from 0 to 1, but is {}", score));
     return score;
+}
+
+Circle checked_circle(const Json& json) {
+    const Circle circle{number_at(json, "x"), number_at(json, "y"), number_at(json, "radius")};
+    if (!(circle.radius >= 0 && std::abs(circle.x) + std::abs(circle.y) + circle.radius < 1e8))
+        throw Error("a circle has a negative or an absurd size");
+    return circle;
 }
 
 Box checked_box(const Json& json, bool with_sides) {
@@ -44,15 +51,13 @@ RawDetections read_line(const std::string& line) {
     for (const Json& item : json["detections"]) {
         RawDetection& each = photo.detections.emplace_back();
         each = {.score = checked_score(item), .name = trimmed(as_text(member(item, "class")))};
-        if (!member(item, "box").empty()) {
-            each.box = checked_box(item["box"], false);
-        } else {
-            each.circle = {number_at(item, "x"), number_at(item, "y"), number_at(item, "radius")};
-            if (!(each.circle.radius >= 0 &&
-                  std::abs(each.circle.x) + std::abs(each.circle.y) + each.circle.radius < 1e8)) {
-                throw Error("a circle has a negative or an absurd size");
-            }
-        }
+        if (!member(item, "box").empty()) each.box = checked_box(item["box"], false);
+        if (!each.box || !member(item, "radius").empty()) each.circle = checked_circle(item);
+        const Json& scores = member(item, "class_scores");
+        if (!scores.is_null() && !scores.is_object())
+            throw Error(R"("class_scores" must give a score for each name)");
+        for (const auto& entry : scores.items())
+            each.class_scores.emplace_back(trimmed(entry.key()), checked_score(scores, entry.key()));
     }
     return photo;
 }
@@ -103,8 +108,10 @@ RawSet read_as_labels(const SetFiles& files) {
             RawPhoto photo{
                 .image = found.image, .labels = file, .from_working_folder = true, .stated = found.stated};
             for (const RawDetection& each : found.detections) {
-                photo.shapes.emplace_back(each.box ? box_shape(*each.box) : circle_shape(each.circle)).name =
-                    each.name;
+                photo.shapes
+                    .emplace_back(each.box ? box_shape(*each.box)
+                                           : circle_shape(each.circle.value_or(Circle{})))
+                    .name = each.name;
             }
             set.photos.push_back(std::move(photo));
         }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <opencv2/core/types.hpp>
@@ -13,10 +14,11 @@ namespace circledet {
 
 /// A detection as a file gives it.
 struct RawDetection {
-    Circle circle;  ///< Unset if it has a box.
+    std::optional<Circle> circle;  ///< It has a circle, a box or both.
     std::optional<Box> box;
     double score = 0;
     std::string name;  ///< Its class: a name, or in COCO results a number.
+    std::vector<std::pair<std::string, double>> class_scores;
 };
 
 struct RawDetections {

@@ -1,15 +1,15 @@
-#include "dataset/tools/check.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include "base/json.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "circledet/dataset_tools.hpp"
 #include "dataset/related_photos.hpp"
 #include "io/image.hpp"
 
@@ -36,29 +36,36 @@ std::vector<double> aspects(const Photo& photo) {
     return found;
 }
 
-/// Leaves make single boxes oblong both ways. When the median is oblong, the photos were stretched.
+/// Leaves make single boxes oblong both ways. When the median is oblong, the photos were stretched. An export
+/// stretches a whole set to one size, so a size tells only if it has most of the photos, or a set's worth.
 void check_roundness(const Dataset& dataset, std::vector<Problem>& problems) {
     constexpr double oblong = 2;
     constexpr double stretched = 1.2;
+    constexpr std::size_t many_photos = 20;
+    constexpr std::size_t many_objects = 100;
     const auto beyond = [](double aspect, double limit) { return aspect > limit || aspect < 1 / limit; };
-    std::map<std::pair<int, int>, std::pair<const Photo*, std::vector<double>>> by_size;
+    std::map<std::pair<int, int>, std::tuple<const Photo*, std::size_t, std::vector<double>>> by_size;
     for (const Photo& photo : dataset.photos) {
         const std::vector<double> own = aspects(photo);
         const auto count = std::ranges::count_if(own, [&](double aspect) { return beyond(aspect, oblong); });
         if (count > 0)
             problems.push_back({"not_round", photo.file,
                                 counted(count, "object") + " not round: one side is over twice the other"});
-        auto& [example, all] = by_size[{photo.width, photo.height}];
+        auto& [example, photos, all] = by_size[{photo.width, photo.height}];
         if (example == nullptr) example = &photo;
+        photos += 1;
         all.insert(all.end(), own.begin(), own.end());
     }
     for (const auto& [size, entry] : by_size) {
-        const auto& [example, all] = entry;
+        const auto& [example, photos, all] = entry;
         // Photos shot both upright and sideways are stretched both ways, and then few objects are round.
         const auto round =
             std::ranges::count_if(all, [&](double aspect) { return !beyond(aspect, stretched); });
         const double median = quantile(all, 0.5);
-        if (all.size() < 3 || (!beyond(median, stretched) && ratio(round, all.size()) > 0.3)) continue;
+        const bool telling =
+            2 * photos > dataset.photos.size() || (photos >= many_photos && all.size() >= many_objects);
+        if (!telling || all.size() < 3 || (!beyond(median, stretched) && ratio(round, all.size()) > 0.3))
+            continue;
         problems.push_back({"stretched", example->file,
                             fmt::format("the objects in photos of {} x {} are not round (median width / "
                                         "height {:.2f}); if an export "

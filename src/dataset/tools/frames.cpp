@@ -1,7 +1,6 @@
-#include "dataset/tools/frames.hpp"
-
 #include <cmath>
 
+#include "circledet/dataset_tools.hpp"
 #include "circledet/image.hpp"
 #include "circledet/video.hpp"
 #include "dataset/related_photos.hpp"
@@ -16,7 +15,7 @@ WriteSummary extract_frames(const std::vector<std::string>& videos, double secon
     UniqueStems stems;
     WriteSummary summary;
     for (const std::string& input : videos) {
-        const std::string stem = stems.take(std::filesystem::path(input).stem());
+        const std::string stem = stems.take(std::filesystem::path(without_password(input)).stem());
         try {
             const Video video = open_video(input);
             const double slack = 0.25 / video.frames_per_second;  // Time stamps are rounded.

@@ -198,6 +198,14 @@ Scene draw_scene(const SceneOptions& options, Random& random) {
 
 void write_scenes(const SceneOptions& options, int count, std::uint64_t seed, const std::string& format,
                   const std::filesystem::path& folder) {
+    const auto [shorter, longer] = std::minmax(options.size.width, options.size.height);
+    if (shorter < 32 || longer > 4096 || options.fruit < 1 || options.fruit > 1000 || count < 1 ||
+        !(options.min_radius >= 2 && options.min_radius <= options.max_radius &&
+          options.max_radius <= 2048)) {
+        throw Error(
+            "scenes need a count of at least 1, sides from 32 to 4096, 1 to 1000 fruit, and radii from 2 to "
+            "2048");
+    }
     SetWriter writer(format, folder, {"ripe", "unripe"});
     for (int i = 0; i < count; ++i) {
         Random random({seed, static_cast<std::uint64_t>(i)});

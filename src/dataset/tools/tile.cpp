@@ -1,9 +1,8 @@
-#include "dataset/tools/tile.hpp"
-
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "circledet/dataset_tools.hpp"
 #include "dataset/read_photo.hpp"
 #include "dataset/related_photos.hpp"
 #include "dataset/write_dataset.hpp"

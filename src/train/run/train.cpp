@@ -8,9 +8,9 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
+#include "base/folder_lock.hpp"
 #include "base/text.hpp"
 #include "train/run/run_folder.hpp"
-#include "train/run/run_lock.hpp"
 #include "train/run/starting_point.hpp"
 #include "train/run/teaching.hpp"
 #include "train/run/trainer.hpp"
@@ -78,7 +78,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     };
     if (options.out.empty()) throw Error("a folder for the run is needed");
     if (options.device == Device::cuda) require_cuda();
-    std::optional<RunLock> lock;
+    std::optional<FolderLock> lock;
     if (cluster.rank == 0) lock.emplace(options.out);
     const RunFolder folder(options.out);
     const bool resuming = options.resume && folder.has_checkpoint();

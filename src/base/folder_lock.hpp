@@ -5,14 +5,14 @@
 namespace circledet {
 
 /// Keeps other runs out of a folder while it lives. The system lets go however the process ends.
-class RunLock {
+class FolderLock {
 public:
     /// Makes the folder if need be. Throws Error if another run holds it.
-    explicit RunLock(std::filesystem::path folder);
+    explicit FolderLock(std::filesystem::path folder);
     /// Removes the folder if it made it and nothing was written.
-    ~RunLock();
-    RunLock(const RunLock&) = delete;
-    RunLock& operator=(const RunLock&) = delete;
+    ~FolderLock();
+    FolderLock(const FolderLock&) = delete;
+    FolderLock& operator=(const FolderLock&) = delete;
 
 private:
     std::filesystem::path folder_;

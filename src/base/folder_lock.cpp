@@ -1,4 +1,4 @@
-#include "train/run/run_lock.hpp"
+#include "base/folder_lock.hpp"
 
 #include <cerrno>
 
@@ -10,16 +10,16 @@
 
 namespace circledet {
 
-RunLock::RunLock(fs::path folder) : folder_(std::move(folder)), made_(!fs::exists(folder_)) {
+FolderLock::FolderLock(fs::path folder) : folder_(std::move(folder)), made_(!fs::exists(folder_)) {
     make_folder(folder_);
     descriptor_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
     // Any other failure means a file system without locks, which must not stop a run.
     if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
     close(descriptor_);
-    throw Error(folder_.string() + ": another run is training into this folder");
+    throw Error(folder_.string() + ": another run is writing to this folder; wait for it, or choose another");
 }
 
-RunLock::~RunLock() {
+FolderLock::~FolderLock() {
     if (made_) rmdir(folder_.c_str());
     close(descriptor_);
 }
