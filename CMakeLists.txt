@@ -14,6 +14,7 @@ if(CIRCLEDET_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
 cmake_dependent_option(CIRCLEDET_TESTS "Offer the targets tests and bench" ${PROJECT_IS_TOP_LEVEL} CIRCLEDET_CORE OFF)
+cmake_dependent_option(CIRCLEDET_ONNXRUNTIME "Use ONNX Runtime, if it is found" ON "NOT CIRCLEDET_CORE" ON)
 option(CIRCLEDET_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

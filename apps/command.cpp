@@ -63,6 +63,7 @@ int run(int argc, char** argv, const char* name, const std::function<Action(CLI:
 
 std::string with_flags(std::string message) {
     for (const auto& [name, typed] : {std::pair<std::string, std::string>{"MatchRule::", "MatchOptions::"},
+                                      {"add_ranges()", "circledet-export --calibrate"},
                                       {"assign_splits()", "circledet-data split"},
                                       {"check_dataset()", "circledet-data check"},
                                       {"extract_frames()", "circledet-data frames"}}) {
@@ -116,6 +117,16 @@ void add_device_flag(CLI::App& app, Device& device) {
            [&device](const std::string& name) { device = name == "cuda" ? Device::cuda : Device::cpu; },
            "Where the network runs (default: cpu)")
         ->check(CLI::IsMember({"cpu", "cuda"}));
+}
+
+void add_engine_flag(CLI::App& app, std::optional<Engine>& engine) {
+    app.add_option_function<std::string>(
+           "--engine",
+           [&engine](const std::string& name) {
+               engine = name == "native" ? Engine::native : Engine::onnxruntime;
+           },
+           "What runs the network (default: native, in int8, if it can run the model)")
+        ->check(CLI::IsMember({"native", "onnxruntime"}));
 }
 
 void add_size_flags(CLI::App& app, DetectOptions& options) {

@@ -43,6 +43,7 @@ void add_threads_flag(CLI::App& app, int& threads);
 int use_threads(int threads);
 
 void add_device_flag(CLI::App& app, Device& device);
+void add_engine_flag(CLI::App& app, std::optional<Engine>& engine);
 void add_size_flags(CLI::App& app, DetectOptions& options);
 void add_images_flag(CLI::App& app, ReadOptions& options);
 void add_class_flags(CLI::App& app, ReadOptions& options);

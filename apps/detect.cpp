@@ -104,6 +104,7 @@ Action define(CLI::App& app) {
         ->check(CLI::Range(50.0, 1e6))
         ->needs(depth);
     add_device_flag(app, options.load.device);
+    add_engine_flag(app, options.load.engine);
     add_threads_flag(app, options.load.threads);
     return [arguments] { return run_detection(*arguments); };
 }

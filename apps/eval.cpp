@@ -80,6 +80,7 @@ Action define(CLI::App& app) {
     add_images_flag(app, arguments->read);
     add_size_flags(app, options.detect);
     add_device_flag(app, options.load.device);
+    add_engine_flag(app, options.load.engine);
     add_threads_flag(app, options.load.threads);
     return [arguments] { return run_evaluation(*arguments); };
 }

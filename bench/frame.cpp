@@ -1,9 +1,12 @@
-// Times one frame: the peer's network alone, and the whole of Detector::detect, in turns.
-// usage: bench-frame PEER.onnx                           prints the peer's median, in milliseconds
-//        bench-frame PHOTO PEER.onnx PEER-INT8.onnx MODEL INT8-MODEL [BACKBONE...]
+// Times Detector::detect on a frame of 512 x 512, in milliseconds.
+// usage: bench-frame table PHOTO MODEL INT8-MODEL PEER-MS [BACKBONE...]   each engine in turns, and the CPU's
+// peak
+//        bench-frame spread PHOTO MODEL THREADS PAUSE-MS                  p50 and p99, with a pause between
+//        frames bench-frame load PHOTO MODEL                                     Detector::load and the first
+//        frame
 
-#include <functional>
 #include <span>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,35 +15,28 @@
 #include "base/files.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
+#include "circledet/detector.hpp"
+#include "export/calibrate.hpp"
+#include "hold_to_avx2.hpp"
 #include "io/image.hpp"
 #include "model/onnx_writer.hpp"
 #include "report/page.hpp"
-#include "runtime/onnxruntime/onnxruntime.hpp"
+#include "runtime/native/native.hpp"
 #include "zoo/architecture.hpp"
-#include "zoo/builder.hpp"
 
 namespace circledet {
 namespace {
 
 constexpr int side = 512;
 
-struct Subject {
-    std::string name;
-    std::function<void(StageTimes&)> run;
-    double gflop = 0;
-    std::size_t peer = 0;  ///< The index of the subject that it is held against.
-    std::vector<double> whole;
-    std::vector<StageTimes> stages;
-
-    [[nodiscard]] double median(double StageTimes::* stage) const {
-        std::vector<double> values(stages.size());
-        std::ranges::transform(stages, values.begin(), [&](const StageTimes& times) { return times.*stage; });
-        return quantile(values, 0.5);
-    }
-};
+cv::Mat resized(const cv::Mat& photo, cv::Size size = {side, side}) {
+    cv::Mat image;
+    cv::resize(photo, image, size);
+    return image;
+}
 
 /// Two operations for each multiply-add of the convolutions.
-double gflop_of(const Network& network, cv::Size input) {
+double gigaoperations(const Network& network, cv::Size input) {
     std::vector<double> pixels{1.0 * input.area()};
     double total = 0;
     for (const Layer& layer : std::span(network).subspan(1)) {
@@ -57,88 +53,124 @@ double gflop_of(const Network& network, cv::Size input) {
     return total / 1e9;
 }
 
-Subject peer(const std::string& name, const fs::path& file) {
-    cv::Mat input(3 * side, side, CV_32F);
-    cv::randu(input, 0, 1);
-    return {name, [runtime = std::shared_ptr(open_onnxruntime(read_file(file), {})), input,
-                   outputs = std::vector<Tensor>()](StageTimes&) mutable { runtime->run(input, outputs); }};
-}
-
-Subject ours(const std::string& name, const fs::path& file, const cv::Mat& photo, cv::Size size,
-             std::size_t peer) {
+struct Subject {
+    std::string name;
+    Detector detector;
     cv::Mat image;
-    cv::resize(photo, image, size);
-    const auto run = [detector = Detector::load(file), image](StageTimes& times) {
+    double work = 0;
+    std::vector<double> whole;
+    std::vector<StageTimes> stages;
+
+    Subject(std::string name, const fs::path& model, cv::Mat image, const LoadOptions& options = {})
+        : name(std::move(name)),
+          detector(Detector::load(model, options)),
+          image(std::move(image)),
+          work(gigaoperations(read_model_metadata(model).network,
+                              {side, side * this->image.rows / this->image.cols})) {}
+
+    void run() {
+        StageTimes& times = stages.emplace_back();
+        const Stopwatch watch;
         static_cast<void>(detector.detect(image, {.size = side}, &times));
-    };
-    return {name, run, gflop_of(read_model(file).network, {side, side * size.height / size.width}), peer};
-}
+        whole.push_back(1000 * watch.seconds());
+    }
+
+    [[nodiscard]] double median(double StageTimes::* stage) const {
+        std::vector<double> values(stages.size());
+        std::ranges::transform(stages, values.begin(), [&](const StageTimes& times) { return times.*stage; });
+        return quantile(values, 0.5);
+    }
+};
 
 /// Speed does not depend on the weights, so networks that have none stored get random ones.
-Subject untrained(const std::string& name, const Network& network, const Encoding& encoding,
-                  const cv::Mat& photo) {
+Subject untrained(const std::string& backbone, const cv::Mat& image) {
+    const Encoding encoding{.kind = backbone == "dla34" ? "paper" : "dense"};
+    const Head head = make_head(encoding, 1);
+    Model model{.info = {.classes = {"a"}, .encoding = encoding},
+                .network = build_network(backbone, backbone == "dla34", head)};
+    model.weights = initial_weights(model.network, head, 0);
+    std::string bytes = to_onnx(model);
+    const bool native = native_obstacle(model).empty();
+    if (native) bytes = with_ranges(bytes, calibrate(model, {1, [&](std::size_t) { return image; }}, 0));
     const fs::path file = "untrained.onnx";
-    write_model({.info = {.classes = {"a"}, .encoding = encoding},
-                 .network = network,
-                 .weights = initial_weights(network, make_head(encoding, 1), 0)},
-                file);
-    Subject subject = ours(name, file, photo, {side, side}, 0);
+    write_file(file, bytes);
+    Subject subject(backbone + (native ? ", native" : ", ONNX Runtime fp32"), file, image);
     fs::remove(file);
     return subject;
 }
 
-/// What the CPU can do: nearly all of this network is one convolution of 256 to 256 channels.
-Network large_convolution() {
-    NetworkBuilder net;
-    const int wide = net.conv_norm(NetworkBuilder::image, "in", {.channels = 256, .kernel = 1, .stride = 4});
-    net.output(net.head(net.conv_norm(wide, "large", {.channels = 256}), "head", 4));
-    return net.network();
+/// What all cores do together in the innermost loop alone, in billions of operations a second.
+double peak(const native::Kernels& kernels) {
+    std::vector<double> rates(cv::getNumberOfCPUs());
+    std::vector<std::jthread> threads;
+    threads.reserve(rates.size());
+    for (double& rate : rates) {
+        threads.emplace_back([&] {
+            const Stopwatch watch;
+            double products = 0;
+            while (watch.seconds() < 0.05) products += kernels.multiply_only(1000);
+            rate = 2e-9 * products / watch.seconds();
+        });
+    }
+    threads.clear();
+    return cv::sum(rates)[0];
 }
 
-/// Each takes a short turn in each round, so that all meet the same spells of a busy machine.
-void measure(std::vector<Subject>& subjects, int rounds) {
-    for (int round = 0; round < rounds; ++round) {
+void print_table(const cv::Mat& photo, std::span<const std::string> args) {
+    const native::Kernels kernels = chosen_kernels();
+    const bool held = kernels.name == "avx2" && native::supported_kernels()[0].name != "avx2";
+    if (held && !hold_to_avx2()) fmt::print("ONNX Runtime cannot be held to AVX2 on this system.\n");
+    const cv::Mat image = resized(photo);
+    std::vector<Subject> subjects{{"default", args[0], image},
+                                  {"ONNX Runtime int8", args[1], image},
+                                  {"ONNX Runtime fp32", args[0], image, {.engine = Engine::onnxruntime}},
+                                  {"default, one thread", args[0], image, {.threads = 1}},
+                                  {"default, 1280 x 720", args[0], resized(photo, {1280, 720})}};
+    for (const std::string& backbone : args.subspan(3)) subjects.push_back(untrained(backbone, image));
+
+    // Each takes a short turn in each round, so that all meet the same spells of a busy machine.
+    std::vector<double> peaks;
+    for (int round = 0; round < 12; ++round) {
+        peaks.push_back(peak(kernels));
         for (Subject& subject : subjects) {
-            StageTimes warm_up;
-            subject.run(warm_up);
-            const Stopwatch turn;
-            do {
-                const Stopwatch watch;
-                subject.run(subject.stages.emplace_back());
-                subject.whole.push_back(1000 * watch.seconds());
-            } while (turn.seconds() < 0.1);
+            static_cast<void>(subject.detector.detect(subject.image));
+            for (const Stopwatch turn; turn.seconds() < 0.1;) subject.run();
         }
     }
-}
 
-void compare(const std::vector<std::string>& args) {
-    const cv::Mat photo = read_image(args.at(0));
-    std::vector<Subject> subjects{
-        peer("peer fp32, network only", args.at(1)), peer("peer int8, network only", args.at(2)),
-        ours("fp32", args.at(3), photo, {side, side}, 0), ours("int8", args.at(4), photo, {side, side}, 1),
-        ours("fp32, 1280 x 720", args.at(3), photo, {1280, 720}, 0)};
-    for (const std::string& backbone : std::span(args).subspan(5)) {
-        const Encoding encoding{.kind = backbone == "dla34" ? "paper" : "dense"};
-        subjects.push_back(untrained(
-            backbone, build_network(backbone, backbone == "dla34", make_head(encoding, 1)), encoding, photo));
-    }
-    subjects.push_back(untrained("one large convolution", large_convolution(), {}, photo));
-    subjects.push_back({"reading the photo", [&](StageTimes&) { read_reduced(args[0], side); }});
-    measure(subjects, 15);
-
-    Table table{{"512 x 512, ms", "p50", "p99", "x peer", "resize", "network", "decode", "GFLOP", "GFLOP/s"}};
+    Table table{{"512 x 512, ms", "p50", "p99", "x peer", "resize", "network", "decode", "GOP", "GOP/s"}};
     const auto fixed = [](double value) { return fmt::format("{:.2f}", value); };
     for (const Subject& each : subjects) {
-        auto& row = table.emplace_back(
-            std::vector{each.name, fixed(quantile(each.whole, 0.5)), fixed(quantile(each.whole, 0.99))});
-        if (each.gflop == 0) continue;
         const double network = each.median(&StageTimes::network);
-        row.insert(row.end(), {fixed(quantile(subjects[each.peer].whole, 0.5) / quantile(each.whole, 0.5)),
-                               fixed(each.median(&StageTimes::resize)), fixed(network),
-                               fixed(each.median(&StageTimes::decode)), fixed(each.gflop),
-                               fmt::format("{:.0f}", 1000 * each.gflop / network)});
+        table.push_back({each.name, fixed(quantile(each.whole, 0.5)), fixed(quantile(each.whole, 0.99)),
+                         fixed(std::stod(args[2]) / quantile(each.whole, 0.5)),
+                         fixed(each.median(&StageTimes::resize)), fixed(network),
+                         fixed(each.median(&StageTimes::decode)), fixed(each.work),
+                         fmt::format("{:.0f}", 1000 * each.work / network)});
     }
-    fmt::print("{}", to_plain_text(table));
+    const double network = subjects[0].median(&StageTimes::network);
+    fmt::print(
+        "{}The default's network is {:.2f} x as fast as in ONNX Runtime's int8. It reaches {:.0f}% of the {} "
+        "peak of {:.0f} GOP/s.\n",
+        to_plain_text(table), subjects[1].median(&StageTimes::network) / network,
+        1e5 * subjects[0].work / network / quantile(peaks, 0.5), kernels.name, quantile(peaks, 0.5));
+}
+
+void print_spread(const cv::Mat& photo, std::span<const std::string> args) {
+    Subject subject("", args[0], resized(photo), {.threads = std::stoi(args[1])});
+    for (const Stopwatch watch; watch.seconds() < 6;) {
+        subject.run();
+        std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(args[2])));
+    }
+    fmt::print("{:.2f} {:.2f}\n", quantile(subject.whole, 0.5), quantile(subject.whole, 0.99));
+}
+
+void print_load(const cv::Mat& photo, const fs::path& model) {
+    const cv::Mat image = resized(photo);
+    const Stopwatch watch;
+    const Detector detector = Detector::load(model);
+    static_cast<void>(detector.detect(image));
+    fmt::print("{:.1f}\n", 1000 * watch.seconds());
 }
 
 }  // namespace
@@ -146,12 +178,17 @@ void compare(const std::vector<std::string>& args) {
 
 int main(int argc, char** argv) try {
     using namespace circledet;
-    if (argc == 2) {
-        std::vector<Subject> alone{peer("", argv[1])};
-        measure(alone, 10);
-        fmt::print("{:.2f}\n", quantile(alone[0].whole, 0.5));
+    const std::vector<std::string> args(argv + 1, argv + argc);
+    const cv::Mat photo = read_image(args.at(1));
+    const auto rest = std::span(args).subspan(2);
+    if (args[0] == "table" && rest.size() >= 3) {
+        print_table(photo, rest);
+    } else if (args[0] == "spread" && rest.size() == 3) {
+        print_spread(photo, rest);
+    } else if (args[0] == "load" && rest.size() == 1) {
+        print_load(photo, rest[0]);
     } else {
-        compare({argv + 1, argv + argc});
+        throw Error("the usage is at the top of bench/frame.cpp\n");
     }
 } catch (const std::exception& error) {
     static_cast<void>(std::fputs(error.what(), stderr));

@@ -1,4 +1,5 @@
-# The peers of scripts/bench: Ultralytics, to export YOLO26n, and pycocotools. And GNU time, for peak memory.
+# The peers of scripts/bench: Ultralytics, to export YOLO26n; OpenVINO and ONNX Runtime, to run it; and pycocotools.
+# And GNU time, for peak memory.
 name: circledet-peer
 channels:
   - conda-forge
@@ -15,4 +16,6 @@ dependencies:
       - ultralytics>=8.4
       - onnx
       - onnxruntime==1.24.*
+      - openvino
+      - nncf
       - pycocotools

@@ -17,6 +17,9 @@ namespace circledet {
 /// Where a network runs. CUDA needs the CUDA build of ONNX Runtime (to detect) or LibTorch (to train).
 enum class Device : std::uint8_t { cpu, cuda };
 
+/// What runs a network: circledet's own int8 kernels, which need a calibrated model, or ONNX Runtime.
+enum class Engine : std::uint8_t { native, onnxruntime };
+
 /// The order of a colour image's channels. OpenCV gives BGR; ROS cameras mostly send RGB.
 enum class ChannelOrder : std::uint8_t { bgr, rgb };
 
@@ -24,6 +27,7 @@ enum class ChannelOrder : std::uint8_t { bgr, rgb };
 struct LoadOptions {
     int threads = 0;  ///< The most threads that one call uses; 0 for one a core.
     Device device = Device::cpu;
+    std::optional<Engine> engine;  ///< By default the native one, if it can run the model.
 };
 
 /// How one image is searched.
@@ -67,11 +71,13 @@ public:
     [[nodiscard]] int working_size() const;
     /// A hash of each photo file that trained it, by which evaluate() leaves those out.
     [[nodiscard]] const std::vector<std::string>& trained_on() const;
+    /// The engine that runs it.
+    [[nodiscard]] Engine engine() const;
 
 private:
-    class Engine;
-    explicit Detector(std::shared_ptr<const Engine> engine);
-    std::shared_ptr<const Engine> engine_;
+    class Loaded;
+    explicit Detector(std::shared_ptr<const Loaded> loaded);
+    std::shared_ptr<const Loaded> loaded_;
 };
 
 /// The tomato model that is installed with the library.

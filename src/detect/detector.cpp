@@ -1,19 +1,18 @@
 #include "circledet/detector.hpp"
 
-#include <mutex>
 #include <utility>
 
 #include <opencv2/core.hpp>
 
 #include "base/files.hpp"
+#include "base/pool.hpp"
 #include "base/stopwatch.hpp"
 #include "detect/network_input.hpp"
 #include "detect/tiles.hpp"
 #include "geometry/placement.hpp"
 #include "heads/head.hpp"
 #include "model/model.hpp"
-#include "model/onnx_reader.hpp"
-#include "runtime/onnxruntime/onnxruntime.hpp"
+#include "runtime/open_runtime.hpp"
 
 namespace circledet {
 namespace {
@@ -37,33 +36,28 @@ void check(const cv::Mat& image, const DetectOptions& options) {
 
 }  // namespace
 
-class Detector::Engine {
+class Detector::Loaded {
 public:
-    Engine(std::string_view file, const LoadOptions& options)
-        : Engine(model_from_metadata(parse_onnx(file).metadata), file, options) {}
-    Engine(Model model, std::string_view file, const LoadOptions& options)
-        : info_(std::move(model.info)),
-          trained_on_(std::move(model.trained_on)),
-          head_(head_of(info_)),
-          runtime_(open_onnxruntime(file, options)) {}
+    explicit Loaded(OpenModel model) : model_(std::move(model)), head_(head_of(model_.info)) {}
 
-    [[nodiscard]] const ModelInfo& info() const { return info_; }
-    [[nodiscard]] const std::vector<std::string>& trained_on() const { return trained_on_; }
+    [[nodiscard]] const ModelInfo& info() const { return model_.info; }
+    [[nodiscard]] Engine engine() const { return model_.engine; }
+    [[nodiscard]] const std::vector<std::string>& trained_on() const { return model_.trained_on; }
 
     /// The peaks in a region of `image` seen at `size`, in the image's pixels.
     std::vector<Detection> search(const cv::Mat& image, cv::Rect region, cv::Size size,
                                   const DetectOptions& options, StageTimes& times) const {
-        Workspace work = borrow();
+        const auto loan = workspaces_.borrow();
+        Workspace& work = *loan;
         run(image(region), size, options.channel_order, work, times);
         const Stopwatch watch;
         auto found = decode(head_, work.outputs, {size.width, size.height},
-                            options.threshold.value_or(info_.threshold));
+                            options.threshold.value_or(info().threshold));
         const cv::Point2d scale = work.input.scale();
         // The shorter side's scale carries more rounding.
         const Placement placement{scale.x, scale.y, size.width >= size.height ? scale.x : scale.y,
                                   static_cast<double>(region.x), static_cast<double>(region.y)};
         for (Detection& each : found) placement.apply(each);
-        give_back(std::move(work));
         times.decode += 1000 * watch.seconds();
         return found;
     }
@@ -82,39 +76,23 @@ private:
     void run(const cv::Mat& image, cv::Size size, ChannelOrder order, Workspace& work,
              StageTimes& times) const {
         Stopwatch watch;
-        work.input.fill(image, order, size, info_.size_multiple);
+        work.input.fill(image, order, size, info().size_multiple);
         times.resize += 1000 * watch.lap();
-        runtime_->run(work.input.planes(), work.outputs);
+        model_.runtime->run(work.input.image(), work.outputs);
         times.network += 1000 * watch.lap();
     }
 
-    // Workspaces are pooled, not thread-local: there are never more than calls that ran at the same time.
-    Workspace borrow() const {
-        const std::scoped_lock lock(mutex_);
-        if (idle_.empty()) return {};
-        Workspace work = std::move(idle_.back());
-        idle_.pop_back();
-        return work;
-    }
-
-    void give_back(Workspace work) const {
-        const std::scoped_lock lock(mutex_);
-        idle_.push_back(std::move(work));
-    }
-
-    ModelInfo info_;
-    std::vector<std::string> trained_on_;
+    OpenModel model_;
     Head head_;
-    std::unique_ptr<Runtime> runtime_;
-    mutable std::mutex mutex_;
-    mutable std::vector<Workspace> idle_;
+    mutable Pool<Workspace> workspaces_;
 };
 
-Detector::Detector(std::shared_ptr<const Engine> engine) : engine_(std::move(engine)) {}
+Detector::Detector(std::shared_ptr<const Loaded> loaded) : loaded_(std::move(loaded)) {}
 
 Detector Detector::load(const std::filesystem::path& model, const LoadOptions& options) {
     const std::string bytes = read_model_file(model);
-    return about(model, [&] { return Detector(std::make_shared<const Engine>(bytes, options)); });
+    return about(model,
+                 [&] { return Detector(std::make_shared<const Loaded>(open_runtime(bytes, options))); });
 }
 
 std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOptions& options,
@@ -127,7 +105,7 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
         constexpr int default_tile = 640;
         std::vector<TiledDetection> tiled;
         for (const Tile& tile : plan_tiles(image.size(), options.size.value_or(default_tile))) {
-            for (const Detection& each : engine_->search(image, tile.region, tile.size, options, spent)) {
+            for (const Detection& each : loaded_->search(image, tile.region, tile.size, options, spent)) {
                 if (tile.answers_for(each.circle))
                     tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
             }
@@ -135,10 +113,10 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
         found = without_fragments(tiled, threshold());
     } else {
         const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
-        found = engine_->search(image, {{}, image.size()}, size, options, spent);
+        found = loaded_->search(image, {{}, image.size()}, size, options, spent);
     }
     const Stopwatch watch;
-    found = suppress(std::move(found), engine_->info().suppression_iou);
+    found = suppress(std::move(found), loaded_->info().suppression_iou);
     std::erase_if(found, [&](const Detection& each) { return each.circle.radius < options.min_radius; });
     spent.decode += 1000 * watch.seconds();
     return found;
@@ -147,23 +125,27 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
 cv::Mat Detector::heatmap(const cv::Mat& image, const DetectOptions& options) const {
     check(image, options);
     const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
-    return engine_->heatmap(image, size, options.channel_order);
+    return loaded_->heatmap(image, size, options.channel_order);
 }
 
 const std::vector<std::string>& Detector::classes() const {
-    return engine_->info().classes;
+    return loaded_->info().classes;
 }
 
 double Detector::threshold() const {
-    return engine_->info().threshold;
+    return loaded_->info().threshold;
+}
+
+Engine Detector::engine() const {
+    return loaded_->engine();
 }
 
 const std::vector<std::string>& Detector::trained_on() const {
-    return engine_->trained_on();
+    return loaded_->trained_on();
 }
 
 int Detector::working_size() const {
-    return engine_->info().working_size;
+    return loaded_->info().working_size;
 }
 
 }  // namespace circledet

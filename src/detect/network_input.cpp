@@ -1,12 +1,9 @@
 #include "detect/network_input.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
-
-#include "model/model_info.hpp"
 
 namespace circledet {
 
@@ -32,31 +29,26 @@ cv::Mat NetworkInput::resize(const cv::Mat& image, cv::Size size) {
     scale_ = {static_cast<double>(used.width) / size.width, static_cast<double>(used.height) / size.height};
     if (image.size() == size) return image;
 
-    // OpenCV runs nested loops serially. Its own workers would ignore the detector's thread limit, and spin
-    // on the cores that the network needs next.
-    cv::parallel_for_(cv::Range(0, 1), [&](const cv::Range&) {
-        if (block.area() > 1) cv::resize(image(cv::Rect({}, used)), binned_, blocks, 0, 0, cv::INTER_AREA);
-        cv::resize(block.area() > 1 ? binned_ : image, resized_, size, 0, 0, cv::INTER_LINEAR);
-    });
+    if (block.area() > 1) cv::resize(image(cv::Rect({}, used)), binned_, blocks, 0, 0, cv::INTER_AREA);
+    cv::resize(block.area() > 1 ? binned_ : image, resized_, size, 0, 0, cv::INTER_LINEAR);
     return resized_;
 }
 
 void NetworkInput::fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple) {
-    const cv::Mat source = resize(image, size);
     const auto pad = [&](int side) { return (side + multiple - 1) / multiple * multiple; };
-    const cv::Size padded(pad(size.width), pad(size.height));
-    planes_.create(3 * padded.height, padded.width, CV_8U);
-    if (padded != size) planes_ = pad_value;
-
-    const auto plane = [&](int i) { return planes_(cv::Rect({0, i * padded.height}, size)); };
-    if (source.channels() == 1) {
-        for (int i = 0; i < 3; ++i) source.copyTo(plane(i));
-        return;
-    }
-    if (source.channels() == 4) alpha_.create(size, CV_8U);
-    std::array<cv::Mat, 4> channels{plane(0), plane(1), plane(2), alpha_};
-    if (order == ChannelOrder::bgr) std::swap(channels[0], channels[2]);
-    cv::split(source, channels.data());
+    image_.padded = {pad(size.width), pad(size.height)};
+    // OpenCV runs nested loops serially. Its own workers would ignore the detector's thread limit, and spin
+    // on the cores that the network needs next.
+    cv::parallel_for_(cv::Range(0, 1), [&](const cv::Range&) {
+        image_.pixels = resize(image, size);
+        const bool bgr = order == ChannelOrder::bgr;
+        if (image.channels() == 3 && bgr) return;
+        if (image.channels() == 1) cv::cvtColor(image_.pixels, converted_, cv::COLOR_GRAY2BGR);
+        if (image.channels() == 3) cv::cvtColor(image_.pixels, converted_, cv::COLOR_RGB2BGR);
+        if (image.channels() == 4)
+            cv::cvtColor(image_.pixels, converted_, bgr ? cv::COLOR_BGRA2BGR : cv::COLOR_RGBA2BGR);
+        image_.pixels = converted_;
+    });
 }
 
 }  // namespace circledet

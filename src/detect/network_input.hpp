@@ -3,6 +3,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include "circledet/detector.hpp"
+#include "runtime/runtime.hpp"
 
 namespace circledet {
 
@@ -15,13 +16,12 @@ cv::Size scaled_size(cv::Size image, int longer_side);
 /// An image as a network takes it. Filling one again reuses its memory.
 class NetworkInput {
 public:
-    /// Scales `image` to `size`, and pads it on the right and below to a multiple of `multiple`.
+    /// Scales `image` to `size`, to be padded to a multiple of `multiple`.
     /// Works on the calling thread alone.
     void fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple);
 
-    /// The red, green and blue planes, one below the other.
-    [[nodiscard]] const cv::Mat& planes() const { return planes_; }
-    [[nodiscard]] cv::Size padded_size() const { return {planes_.cols, planes_.rows / 3}; }
+    /// May share the memory of the image that it was filled from.
+    [[nodiscard]] const NetworkImage& image() const { return image_; }
     /// Image pixels for each input pixel.
     [[nodiscard]] cv::Point2d scale() const { return scale_; }
 
@@ -30,8 +30,8 @@ private:
 
     cv::Mat binned_;
     cv::Mat resized_;
-    cv::Mat alpha_;
-    cv::Mat planes_;
+    cv::Mat converted_;
+    NetworkImage image_;
     cv::Point2d scale_;
 };
 

@@ -9,10 +9,8 @@
 #include <opencv2/core.hpp>
 
 #include "base/statistics.hpp"
-#include "detect/network_input.hpp"
 #include "export/int8_layout.hpp"
-#include "model/onnx_writer.hpp"
-#include "runtime/onnxruntime/onnxruntime.hpp"
+#include "runtime/integer_weights.hpp"
 
 namespace circledet {
 namespace {
@@ -24,34 +22,22 @@ struct Calibrated {
     std::vector<float> means;  ///< Of each channel.
 };
 
-std::vector<Calibrated> calibrate(const Model& model, std::size_t count,
-                                  const std::function<cv::Mat(std::size_t)>& image, int threads) {
-    const auto runtime = open_onnxruntime(to_onnx_with_all_outputs(model), {.threads = threads});
-    std::vector<Calibrated> activations(model.network.size());
-    std::vector<std::vector<double>> lows(model.network.size());
-    std::vector<std::vector<double>> highs(model.network.size());
-    NetworkInput input;
-    std::vector<Tensor> outputs;
-    for (std::size_t i = 0; i < count; ++i) {
-        const cv::Mat photo = image(i);
-        input.fill(photo, ChannelOrder::bgr, scaled_size(photo.size(), model.info.working_size),
-                   model.info.size_multiple);
-        runtime->run(input.planes(), outputs);
-        for (std::size_t layer = 0; layer < outputs.size(); ++layer) {
-            cv::minMaxIdx(outputs[layer].values, &lows[layer].emplace_back(), &highs[layer].emplace_back());
-            const cv::Mat channels = cv::Mat(outputs[layer].values).reshape(1, model.network[layer].channels);
-            std::vector<float>& means = activations[layer].means;
-            means.resize(channels.rows);
-            for (int c = 0; c < channels.rows; ++c)
-                means[c] += static_cast<float>(ratio(cv::mean(channels.row(c))[0], count));
+/// These files have one range for all of a layer's channels.
+std::vector<Calibrated> calibrate_layers(const Model& model, const Images& images, int threads) {
+    const std::vector<Ranges> observed = observe(model, images, threads);
+    std::vector<Calibrated> activations;
+    for (std::size_t layer = 0; layer < model.network.size(); ++layer) {
+        std::vector<double> lows;
+        std::vector<double> highs;
+        for (const Ranges& image : observed) {
+            lows.push_back(std::ranges::min(image[layer].low));
+            highs.push_back(std::ranges::max(image[layer].high));
         }
-    }
-    // The range ends at extremes that many photos reach: one outlier must not coarsen all the rest.
-    for (std::size_t layer = 0; layer < lows.size(); ++layer) {
-        const double low = std::min(quantile(lows[layer], 0.5), 0.0);
-        const double scale = std::max(std::max(quantile(highs[layer], 0.5), 0.0) - low, 1e-6) / 255;
-        activations[layer].scale = static_cast<float>(scale);
-        activations[layer].zero = cv::saturate_cast<std::uint8_t>(-low / scale);
+        // The range ends at extremes that many photos reach: one outlier must not coarsen all the rest.
+        const double low = std::min(quantile(lows, 0.5), 0.0);
+        const double scale = std::max(std::max(quantile(highs, 0.5), 0.0) - low, 1e-6) / 255;
+        activations.push_back({static_cast<float>(scale), cv::saturate_cast<std::uint8_t>(-low / scale),
+                               mean_of(observed, layer)});
     }
     activations[0].scale = 1 / pixel_scale;
     activations[0].zero = pad_value;
@@ -59,66 +45,33 @@ std::vector<Calibrated> calibrate(const Model& model, std::size_t count,
     return activations;
 }
 
-struct Convolution {
-    Tensor kernel;
-    std::vector<float> bias;
-};
-
-/// A layer's weights with its batch norm folded in.
-Convolution folded(const Layer& layer, const Weights& weights) {
-    Convolution conv{weights.at(layer.name + ".weight"), layer.bias ? weights.at(layer.name + ".bias").values
-                                                                    : std::vector<float>(layer.channels)};
-    if (layer.inputs[0] == 0) conv.kernel = with_fourth_channel(conv.kernel);
-    if (layer.norm.empty()) return conv;
-    const std::size_t width = conv.kernel.values.size() / layer.channels;
-    for (int c = 0; c < layer.channels; ++c) {
-        const auto norm = [&](const char* part) { return weights.at(layer.norm + part).values[c]; };
-        const float scale = norm(".weight") / std::sqrt(norm(".running_var") + batch_norm_epsilon);
-        for (float& value : std::span(conv.kernel.values).subspan(c * width, width)) value *= scale;
-        conv.bias[c] = norm(".bias") + (conv.bias[c] - norm(".running_mean")) * scale;
-    }
-    return conv;
-}
-
 /// Adds the kernel and the bias as integers with a scale for each output channel, and returns their names.
 std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name, const Layer& layer,
                                       const Convolution& conv, const Calibrated& input) {
     // Weights take 7 bits. With 8, a pair of products can overflow the 16-bit sum that x86 CPUs without VNNI
     // use.
-    constexpr float limit = 63;
+    constexpr int limit = 63;
     const auto channels = static_cast<std::size_t>(layer.channels);
     const std::size_t width = conv.kernel.values.size() / channels;
-    const auto taps = static_cast<std::size_t>(layer.kernel) * layer.kernel;
-    std::vector<std::int8_t> kernel;
+    const auto inputs = static_cast<std::size_t>(conv.kernel.shape[1]);
+    std::vector<std::int8_t> kernel(conv.kernel.values.size());
     std::vector<std::int32_t> bias;
     std::vector<float> scales;
     std::vector<float> bias_scales;
     for (std::size_t c = 0; c < channels; ++c) {
         const auto row = std::span(conv.kernel.values).subspan(c * width, width);
         const auto [least, most] = std::ranges::minmax(row);
-        // A channel whose kernel has decayed to nothing still needs its bias to fit.
-        const float scale =
-            std::max({-least / limit, most / limit, std::abs(conv.bias[c]) / input.scale / 1e9F, 1e-12F});
-        const std::size_t first_input = c / (channels / layer.groups) * (width / taps);
-        // Neighbouring taps see nearly the same value, so each takes over the rounding error of the one
-        // before. The bias takes over what is left, at the input's mean.
-        float corrected_bias = conv.bias[c];
-        for (std::size_t i = 0; i < width / taps; ++i) {
-            float error = 0;
-            for (const float value : row.subspan(i * taps, taps)) {
-                const float integer = std::clamp(std::round((value + error) / scale), -limit, limit);
-                kernel.push_back(static_cast<std::int8_t>(integer));
-                error += value - integer * scale;
-            }
-            corrected_bias += error * input.means[first_input + i];
-        }
+        const float scale = std::max({-least / limit, most / limit, finest_step(conv.bias[c] / input.scale)});
+        const auto means = std::span(input.means).subspan(c / (channels / layer.groups) * inputs, inputs);
+        const float corrected_bias = conv.bias[c] + round_filter(row, means, scale, limit,
+                                                                 std::span(kernel).subspan(c * width, width));
         scales.push_back(scale);
         bias_scales.push_back(scale * input.scale);
         bias.push_back(static_cast<std::int32_t>(std::lround(corrected_bias / bias_scales.back())));
     }
     const std::vector<std::int64_t> shape{layer.channels};
-    const auto dequantised = [&](const std::vector<std::string>& inputs) {
-        std::string value = graph.node("DequantizeLinear", inputs);
+    const auto dequantised = [&](const std::vector<std::string>& constants) {
+        std::string value = graph.node("DequantizeLinear", constants);
         graph.attribute("axis", std::int64_t{0});
         return value;
     };
@@ -134,7 +87,8 @@ std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& la
                       std::vector<std::string> inputs, const Weights& weights,
                       const Calibrated& first_input) {
     if (!layer.name.empty()) {
-        const Convolution conv = folded(layer, weights);
+        Convolution conv = folded(layer, weights);
+        if (layer.inputs[0] == 0) conv.kernel = with_fourth_channel(conv.kernel);
         if (layer.head) return pointwise_product(graph, inputs[0], name, conv.kernel, conv.bias);
         const std::vector<std::string> constants =
             layer.op == Op::conv
@@ -147,9 +101,8 @@ std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& la
 
 }  // namespace
 
-std::string to_int8_onnx(const Model& model, std::size_t count,
-                         const std::function<cv::Mat(std::size_t)>& image, int threads) {
-    std::vector<Calibrated> activations = calibrate(model, count, image, threads);
+std::string to_int8_onnx(const Model& model, const Images& images, int threads) {
+    std::vector<Calibrated> activations = calibrate_layers(model, images, threads);
     OnnxGraph graph;
     const auto convert = [&](const char* type, const std::string& value, std::size_t layer) {
         const std::string name = "layer" + std::to_string(layer);

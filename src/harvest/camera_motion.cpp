@@ -16,7 +16,8 @@ std::vector<cv::Point2d> CameraMotion::shifts(const cv::Mat& frame) {
     NetworkInput small;
     small.fill(frame, ChannelOrder::bgr, {side, side}, 1);
     cv::Mat current;
-    small.planes().rowRange(side, 2 * side).convertTo(current, CV_32F);  // Green, in either channel order.
+    cv::extractChannel(small.image().pixels, current, 1);  // Green, in either channel order.
+    current.convertTo(current, CV_32F);
 
     std::vector<cv::Point2d> found;
     constexpr int half = side / 2;

@@ -36,7 +36,10 @@ Model model_from_metadata(const Metadata& metadata) {
 }
 
 Model from_onnx(std::string_view bytes) {
-    const OnnxContent content = parse_onnx(bytes);
+    return from_onnx(parse_onnx(bytes));
+}
+
+Model from_onnx(const OnnxContent& content) {
     Model model = model_from_metadata(content.metadata);
     if (content.metadata.contains(quantised_key)) return model;
 

@@ -8,6 +8,7 @@
 
 #include "model/model_info.hpp"
 #include "model/network.hpp"
+#include "model/onnx_reader.hpp"
 
 namespace circledet {
 
@@ -32,6 +33,7 @@ inline constexpr const char* quantised_key = "circledet.quantised";
 
 /// Reads the bytes of a model file. Throws Error unless its layers and weights agree.
 Model from_onnx(std::string_view bytes);
+Model from_onnx(const OnnxContent& content);
 
 /// A model file's bytes.
 std::string read_model_file(const std::filesystem::path& file);

@@ -8,6 +8,12 @@
 
 namespace circledet {
 
+/// An image at the size at which a network sees it.
+struct NetworkImage {
+    cv::Mat pixels;   ///< 8-bit BGR. Its rows need not be continuous.
+    cv::Size padded;  ///< With the pad_value that the runtime adds on the right and below.
+};
+
 /// Runs one network. Threads may share it.
 class Runtime {
 public:
@@ -16,9 +22,9 @@ public:
     Runtime& operator=(const Runtime&) = delete;
     virtual ~Runtime() = default;
 
-    /// `planes` is continuous, and holds an image's red, green and blue planes one below the other. `outputs`
-    /// gets the network's, each of shape [maps, rows, columns], and keeps its memory from call to call.
-    virtual void run(const cv::Mat& planes, std::vector<Tensor>& outputs) const = 0;
+    /// `outputs` gets the network's, each of shape [maps, rows, columns], and keeps its memory from call to
+    /// call.
+    virtual void run(const NetworkImage& image, std::vector<Tensor>& outputs) const = 0;
 };
 
 }  // namespace circledet

@@ -38,7 +38,7 @@ TEST_F(Int8, FindsTheSameCirclesFromLabelledOrPlainPhotos) {
 TEST_F(Int8, NoPairOfProductsCanOverflowSixteenBits) {
     onnx::ModelProto proto;
     ASSERT_TRUE(proto.ParseFromString(to_int8_onnx(
-        read_float_model(disc_model()), 1, [](std::size_t) { return draw_discs({64, 64}, {}); }, 1)));
+        read_float_model(disc_model()), {1, [](std::size_t) { return draw_discs({64, 64}, {}); }}, 1)));
     int largest = 0;
     for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
         if (tensor.data_type() != onnx::TensorProto::INT8) continue;
@@ -63,11 +63,11 @@ TEST_F(Int8, FollowsEveryKindOfNetwork) {
         }
         const auto maps = [&](const std::string& graph) {
             std::vector<Tensor> outputs;
-            open_onnxruntime(graph, {})->run(input.planes(), outputs);
+            open_onnxruntime(graph, {})->run(input.image(), outputs);
             return cv::Mat(outputs.at(0).values, true).reshape(1, 4);
         };
         const cv::Mat exact = maps(to_onnx(model));
-        const cv::Mat rounded = maps(to_int8_onnx(model, 1, [&](std::size_t) { return image.clone(); }, 1));
+        const cv::Mat rounded = maps(to_int8_onnx(model, {1, [&](std::size_t) { return image.clone(); }}, 1));
         const double signal = cv::norm(exact) / 2;  // The root mean square over the four maps.
         for (int map = 0; map < exact.rows; ++map)
             EXPECT_LT(cv::norm(exact.row(map), rounded.row(map)) / signal, 0.1)

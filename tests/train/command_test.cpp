@@ -13,6 +13,7 @@ TEST_F(TrainCommand, RedAndBlueAreTheSameClassesInTrainingTheCommandAndTheLibrar
         shell("circledet-detect --model run/model.onnx red.png").lines().at(0)["detections"].at(0)["class"],
         "red");
     const Detector detector = Detector::load("run/model.onnx");
+    EXPECT_EQ(detector.engine(), Engine::native);
     EXPECT_EQ(detector.classes().at(detector.detect(image).at(0).class_id), "red");
     EXPECT_EQ(
         detector.classes().at(detector.detect(draw_discs({64, 64}, {disc(30, 30, 10, blue)})).at(0).class_id),

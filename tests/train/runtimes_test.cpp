@@ -77,7 +77,7 @@ TEST_F(Runtimes, AgreeOnEveryActivationAndGiveSeveralOutputsInOrder) {
 
     const Model stored = from_onnx(to_onnx(model));
     std::vector<Tensor> from_graph;
-    open_onnxruntime(to_onnx(stored), {})->run(input.planes(), from_graph);
+    open_onnxruntime(to_onnx(stored), {})->run(input.image(), from_graph);
     const auto from_torch =
         Learner(model.network, model.weights, {}).predict({rgb.data, rgb.total() * 3}, 32, 32);
     ASSERT_THAT(from_graph, SizeIs(activation_names.size()));

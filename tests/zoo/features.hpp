@@ -23,7 +23,7 @@ Tensor last_result(Model model, Value Layer::* field, Value value, const cv::Mat
     NetworkInput input;
     input.fill(rgb, ChannelOrder::rgb, rgb.size(), 32);
     std::vector<Tensor> outputs;
-    open_onnxruntime(to_onnx(model), {.threads = 1})->run(input.planes(), outputs);
+    open_onnxruntime(to_onnx(model), {.threads = 1})->run(input.image(), outputs);
     return outputs.at(0);
 }
 

@@ -3,8 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <mutex>
 
+#define ORT_API_MANUAL_INIT
+#include <dlfcn.h>
 #include <onnxruntime_cxx_api.h>
+#include <opencv2/core.hpp>
+
+#include "model/model_info.hpp"
 
 namespace circledet {
 namespace {
@@ -19,11 +25,45 @@ auto translated(const char* context, const Action& action) {
     }
 }
 
+/// The library is loaded only for a model that needs it, so a program that runs none starts sooner, and need
+/// not have it.
+void load_library() {
+    static std::mutex mutex;
+    static bool loaded = false;
+    const std::scoped_lock lock(mutex);
+    if (loaded) return;
+    constexpr const char* name = "libonnxruntime.so.1";
+    void* library = dlopen(name, RTLD_NOW);
+    const std::string failure = library == nullptr ? dlerror() : "";
+    if (library == nullptr) library = dlopen(CIRCLEDET_ONNXRUNTIME_FILE, RTLD_NOW);
+    if (library == nullptr) throw NoOnnxRuntime("ONNX Runtime cannot be loaded: " + failure);
+    const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(dlsym(library, "OrtGetApiBase"))();
+    const OrtApi* api = base->GetApi(ORT_API_VERSION);
+    if (api == nullptr) {
+        throw NoOnnxRuntime(std::string("ONNX Runtime ") + base->GetVersionString() +
+                            " is older than the 1." + std::to_string(ORT_API_VERSION) +
+                            " that circledet was built with");
+    }
+    Ort::InitApi(api);
+    loaded = true;
+}
+
+/// The red, green and blue planes, one below the other.
+cv::Mat planes_of(const NetworkImage& image) {
+    cv::Mat planes(3 * image.padded.height, image.padded.width, CV_8U);
+    if (image.padded != image.pixels.size()) planes = pad_value;
+    const auto plane = [&](int i) {
+        return planes(cv::Rect({0, i * image.padded.height}, image.pixels.size()));
+    };
+    std::array<cv::Mat, 3> channels{plane(2), plane(1), plane(0)};
+    cv::split(image.pixels, channels.data());
+    return planes;
+}
+
 Ort::SessionOptions session_options(const LoadOptions& options) {
-    if (options.threads < 0)
-        throw Error("threads must not be negative, but is " + std::to_string(options.threads));
     Ort::SessionOptions session;
-    session.SetIntraOpNumThreads(options.threads);
+    // Left to count for itself, it pins a thread to each core of the machine, whatever the affinity mask.
+    session.SetIntraOpNumThreads(options.threads > 0 ? options.threads : cv::getNumberOfCPUs());
     // Between frames the cores belong to the rest of the program.
     session.AddConfigEntry("session.force_spinning_stop", "1");
     if (options.device == Device::cuda) {
@@ -47,10 +87,9 @@ public:
         for (const std::string& name : output_names_) output_pointers_.push_back(name.c_str());
     }
 
-    void run(const cv::Mat& planes, std::vector<Tensor>& outputs) const override {
-        cv::Mat pixels = planes;
-        if (input_type_ == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT && planes.depth() != CV_32F)
-            planes.convertTo(pixels, CV_32F);
+    void run(const NetworkImage& image, std::vector<Tensor>& outputs) const override {
+        cv::Mat pixels = planes_of(image);
+        if (input_type_ == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) pixels.convertTo(pixels, CV_32F);
         translated("the network failed", [&] {
             const std::array<std::int64_t, 4> shape{1, 3, pixels.rows / 3, pixels.cols};
             const Ort::Value input = Ort::Value::CreateTensor(
@@ -87,6 +126,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Runtime> open_onnxruntime(std::string_view graph, const LoadOptions& options) {
+    load_library();
     // Adding a provider logs, which needs an environment.
     const Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "circledet"};
     const Ort::SessionOptions settings = session_options(options);

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "train/run/run_folder.hpp"
 #include "train/run/starting_point.hpp"
+#include "train/run/store_ranges.hpp"
 #include "train/run/teaching.hpp"
 #include "train/run/trainer.hpp"
 #include "train/run/val_photos.hpp"
@@ -161,6 +162,8 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
                     counted(train_photos.size(), "photo"), val_photos.size(), size,
                     fmt::join(dataset.classes, ", ")));
     TrainSummary summary = run_training(options, std::move(start), teacher, train_photos, val_photos);
+    if (summary.finished && cluster.rank == 0)
+        say(store_ranges(folder, train_photos, val_photos, options.threads));
     summary.unreadable_photos = set.unreadable + static_cast<int>(failures.size());
     return summary;
 }

@@ -5,12 +5,14 @@
 
 namespace circledet {
 
-Validation validate(const std::filesystem::path& model, const PhotoStore& photos) {
-    const Detector detector = Detector::load(model, {.threads = 1});
+Validation validate(const std::filesystem::path& model, const PhotoStore& photos, Engine engine,
+                    std::optional<int> size) {
+    const Detector detector = Detector::load(model, {.threads = 1, .engine = engine});
     std::vector<Sample> samples(photos.size());
     for_each_index(photos.size(), [&](std::size_t i) {
         samples[i].photo = &photos.photo(i);
-        for (const Detection& found : detector.detect(photos.image(i), {.threshold = lowest_score})) {
+        for (const Detection& found :
+             detector.detect(photos.image(i), {.threshold = lowest_score, .size = size})) {
             samples[i].predictions.push_back(
                 {.circle = found.circle, .score = found.score, .class_id = found.class_id});
         }
