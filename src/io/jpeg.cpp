@@ -88,7 +88,7 @@ bool ended_too_soon(std::string_view rest) {
 /// The inks are stored inverted, as Adobe's programs write them.
 cv::Mat bgr_of_inks(const cv::Mat& cmyk) {
     cv::Mat colour(cmyk.size(), CV_8UC3);
-    cv::Mat black(cmyk.size(), CV_8UC3);
+    const cv::Mat black(cmyk.size(), CV_8UC3);
     cv::mixChannels(cmyk, std::vector{colour, black}, {2, 0, 1, 1, 0, 2, 3, 3, 3, 4, 3, 5});
     cv::multiply(colour, black, colour, 1.0 / 255);
     return colour;

@@ -138,7 +138,7 @@ TEST_F(VideoFile, AnyWidthIsConvertedToItsLastColumn) {
 }
 
 TEST_F(VideoFile, AMovingDiscInInterlacedVideoIsOneDisc) {
-    cv::Mat woven = draw_discs({128, 96}, {disc(40, 48, 16)});
+    const cv::Mat woven = draw_discs({128, 96}, {disc(40, 48, 16)});
     const cv::Mat first = woven.clone();
     const cv::Mat second = draw_discs({128, 96}, {disc(80, 48, 16)});
     for (int y = 1; y < 96; y += 2) second.row(y).copyTo(woven.row(y));

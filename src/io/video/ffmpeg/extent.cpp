@@ -27,7 +27,7 @@ double stated_seconds(const AVFormatContext& format, const AVStream& video, bool
 }  // namespace
 
 void Extent::add(const AVPacket& packet, const AVFormatContext& format, const AVStream& video) {
-    const double stamp = static_cast<double>(std::max(packet.pts, packet.dts));
+    const auto stamp = static_cast<double>(std::max(packet.pts, packet.dts));
     const double end = (stamp + static_cast<double>(packet.duration)) *
                        av_q2d(format.streams[packet.stream_index]->time_base);
     any_end_ = std::max(any_end_, end);
