@@ -68,7 +68,7 @@ public:
     }
 
     std::optional<Entry> next() {
-        archive_entry* entry = nullptr;
+        archive_entry* entry = nullptr;  // NOLINT(misc-const-correctness): libarchive sets it.
         const int status = LIBARCHIVE(read_next_header)(zip_.get(), &entry);
         if (status == ARCHIVE_EOF) return std::nullopt;
         const char* stated = status >= ARCHIVE_WARN ? LIBARCHIVE(entry_pathname)(entry) : nullptr;

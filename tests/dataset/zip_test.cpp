@@ -70,7 +70,7 @@ private:
 TEST_F(Zip, OpensAsItsFolderDoesAndLastsAsLongAsItsPhotos) {
     pack({{"my-test/val/images/a.jpg", photo()},
           {"my-test/val/labels/a.txt", std::string("0") + row + "junk"},
-          {"my-test\\train\\images\\b.jpg", photo()},
+          {R"(my-test\train\images\b.jpg)", photo()},
           {"my-test/data.yaml", "train: ../train/images\nval: ../val/images\nnames: [fruit]\n"},
           {"__MACOSX/my-test/._data.yaml", "\1"}});
     Dataset set = read_dataset("set.zip");

@@ -114,15 +114,15 @@ struct Region {
 };
 
 /// JSON-MIN has the members of a result's value in the result itself.
-const Json& value_of(const Json& result) {
-    return result.contains("value") ? result["value"] : result;
+const Json& value_of(const Json* result) {
+    return result->contains("value") ? (*result)["value"] : *result;
 }
 
 std::vector<Region> regions_of(const std::vector<const Json*>& results) {
     std::vector<Region> regions;
     std::map<std::string, std::size_t> by_id;
     for (const Json* result : results) {
-        const Json& value = value_of(*result);
+        const Json& value = value_of(result);
         if (!value.is_object()) continue;
         const std::string id = as_text(member(*result, "id"));
         const std::size_t at =
@@ -152,7 +152,7 @@ void read_results(const std::vector<const Json*>& results, RawPhoto& photo, RawS
         set.add_shape(photo, fmt::format("region {} of {}", ++count, photo.image), [&] {
             const cv::Size2d size = stated_size(*region.drawn, "original_width", "original_height");
             if (photo.stated.empty()) photo.stated = size;
-            RawShape shape = read_geometry(value_of(*region.drawn), size);
+            RawShape shape = read_geometry(value_of(region.drawn), size);
             shape.name = region.name;
             shape.attributes = region.attributes;
             if (to_number(as_text(member(*region.drawn, "image_rotation"))).value_or(0) != 0)

@@ -57,7 +57,8 @@ RawSet read(const SetFiles& files) {
                        .named_after_image = true,
                        .stated = about(file, [&] { return stated_size(json, "imageWidth", "imageHeight"); }),
                        .attributes = as_attributes(member(json, "flags"))};
-        if (const Json& data = member(json, "imageData"); data.is_string() && data != "")
+        if (const Json& data = member(json, "imageData");
+            data.is_string() && !data.get_ref<const std::string&>().empty())
             photo.embedded = [file] { return embedded_photo(file); };
         int count = 0;
         for (const Json& shape : member(json, "shapes")) {
