@@ -132,8 +132,8 @@ void add_engine_flag(CLI::App& app, std::optional<Engine>& engine) {
 void add_size_flags(CLI::App& app, DetectOptions& options) {
     app.add_option(
            "--size", options.size,
-           "The longer side, in pixels, at which the network sees a photo (default: the model's); with "
-           "--tile, the side of a tile")
+           "The longer side, in pixels, at which the network sees a photo, in a single pass (default: as the "
+           "model chooses); with --tile, the side of a tile")
         ->check(CLI::Range(32, 4096));
     app.add_flag("--tile", options.tile, "Search at full resolution, in overlapping tiles");
 }

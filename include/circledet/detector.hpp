@@ -33,8 +33,8 @@ struct LoadOptions {
 /// How one image is searched.
 struct DetectOptions {
     std::optional<double> threshold;  ///< The lowest score to return; by default the model's own.
-    /// The longer side at which the network sees the image, from 32 to 4096; by default the model's own.
-    /// With `tile`, the side of a tile.
+    /// The longer side at which the network sees the image, in a single pass, from 32 to 4096. By default the
+    /// shipped model chooses its scales, and others keep their own size. With `tile`, the side of a tile.
     std::optional<int> size;
     bool tile = false;      ///< Search at full resolution, in overlapping tiles.
     double min_radius = 0;  ///< Smaller objects, such as those in the next row, are left out.
@@ -67,12 +67,18 @@ public:
     [[nodiscard]] const std::vector<std::string>& classes() const;
     /// The score with the best F1 on the model's validation photos.
     [[nodiscard]] double threshold() const;
-    /// The longer side at which the network sees an image by default.
+    /// The longer side at which the network sees an image in a single pass by default.
     [[nodiscard]] int working_size() const;
     /// A hash of each photo file that trained it, by which evaluate() leaves those out.
     [[nodiscard]] const std::vector<std::string>& trained_on() const;
     /// The engine that runs it.
     [[nodiscard]] Engine engine() const;
+    /// Whether, with these options, an image is searched at the scales that it needs. That costs up to about
+    /// sixteen passes of 512 × 512; see SteadySize for a camera.
+    [[nodiscard]] bool chooses_scales(const DetectOptions& options = {}) const;
+    /// The longer side to which an image of this size may be reduced, as by a JPEG decoder, with no loss to
+    /// detect(). It is at most the image's own.
+    [[nodiscard]] int resolution_for(cv::Size image, const DetectOptions& options = {}) const;
 
 private:
     class Loaded;

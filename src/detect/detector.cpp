@@ -7,7 +7,9 @@
 #include "base/files.hpp"
 #include "base/pool.hpp"
 #include "base/stopwatch.hpp"
+#include "detect/multi_scale.hpp"
 #include "detect/network_input.hpp"
+#include "detect/scales.hpp"
 #include "detect/tiles.hpp"
 #include "geometry/placement.hpp"
 #include "heads/head.hpp"
@@ -111,6 +113,12 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
             }
         }
         found = without_fragments(tiled, threshold());
+    } else if (chooses_scales(options)) {
+        const auto search = [&](const cv::Mat& pixels, const Tile& tile, double lowest) {
+            return loaded_->search(pixels, tile.region, tile.size,
+                                   {.threshold = lowest, .channel_order = options.channel_order}, spent);
+        };
+        found = search_scales(image, loaded_->info(), options.threshold.value_or(threshold()), search, spent);
     } else {
         const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
         found = loaded_->search(image, {{}, image.size()}, size, options, spent);
@@ -124,6 +132,11 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
 
 cv::Mat Detector::heatmap(const cv::Mat& image, const DetectOptions& options) const {
     check(image, options);
+    if (chooses_scales({.size = options.size})) {
+        return heatmap_of_scales(image, loaded_->info(), [&](const cv::Mat& pixels, const Tile& tile) {
+            return loaded_->heatmap(pixels(tile.region), tile.size, options.channel_order);
+        });
+    }
     const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
     return loaded_->heatmap(image, size, options.channel_order);
 }
@@ -146,6 +159,18 @@ const std::vector<std::string>& Detector::trained_on() const {
 
 int Detector::working_size() const {
     return loaded_->info().working_size;
+}
+
+bool Detector::chooses_scales(const DetectOptions& options) const {
+    return loaded_->info().multi_scale && !options.size && !options.tile;
+}
+
+int Detector::resolution_for(cv::Size image, const DetectOptions& options) const {
+    const int own = std::max(image.width, image.height);
+    if (options.tile || image.empty()) return own;
+    if (!chooses_scales(options)) return std::min(own, options.size.value_or(working_size()));
+    const std::vector<int> sizes = planned_sizes(image, working_size());
+    return sizes.size() == 1 ? own : std::min(own, sizes.front());
 }
 
 }  // namespace circledet

@@ -6,6 +6,15 @@
 #include <opencv2/imgproc.hpp>
 
 namespace circledet {
+namespace {
+
+/// OpenCV runs nested loops serially. Its own workers would ignore the detector's thread limit, and spin on
+/// the cores that the network needs next.
+void on_this_thread(const auto& work) {
+    cv::parallel_for_(cv::Range(0, 1), [&](const cv::Range&) { work(); });
+}
+
+}  // namespace
 
 void check_image(const cv::Mat& image) {
     if (image.empty()) throw Error("the image is empty");
@@ -18,6 +27,13 @@ void check_image(const cv::Mat& image) {
 cv::Size scaled_size(cv::Size image, int longer_side) {
     const double scale = static_cast<double>(longer_side) / std::max(image.width, image.height);
     return {std::max(1, cvRound(image.width * scale)), std::max(1, cvRound(image.height * scale))};
+}
+
+cv::Mat halved(const cv::Mat& image) {
+    const cv::Size size = image.size() / 2;
+    cv::Mat half;
+    on_this_thread([&] { cv::resize(image(cv::Rect({}, size * 2)), half, size, 0, 0, cv::INTER_AREA); });
+    return half;
 }
 
 cv::Mat NetworkInput::resize(const cv::Mat& image, cv::Size size) {
@@ -37,9 +53,7 @@ cv::Mat NetworkInput::resize(const cv::Mat& image, cv::Size size) {
 void NetworkInput::fill(const cv::Mat& image, ChannelOrder order, cv::Size size, int multiple) {
     const auto pad = [&](int side) { return (side + multiple - 1) / multiple * multiple; };
     image_.padded = {pad(size.width), pad(size.height)};
-    // OpenCV runs nested loops serially. Its own workers would ignore the detector's thread limit, and spin
-    // on the cores that the network needs next.
-    cv::parallel_for_(cv::Range(0, 1), [&](const cv::Range&) {
+    on_this_thread([&] {
         image_.pixels = resize(image, size);
         const bool bgr = order == ChannelOrder::bgr;
         if (image.channels() == 3 && bgr) return;

@@ -13,6 +13,9 @@ void check_image(const cv::Mat& image);
 /// `image` scaled so that its longer side is `longer_side`. Neither side falls below one pixel.
 cv::Size scaled_size(cv::Size image, int longer_side);
 
+/// `image` at half its size, less an odd last row or column. Works on the calling thread alone.
+cv::Mat halved(const cv::Mat& image);
+
 /// An image as a network takes it. Filling one again reuses its memory.
 class NetworkInput {
 public:

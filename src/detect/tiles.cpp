@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "detect/network_input.hpp"
 #include "geometry/tiling.hpp"
 
 namespace circledet {
@@ -20,15 +21,15 @@ struct Span {
     double bound_high;
 };
 
-std::vector<Span> spans(int length, int tile) {
-    constexpr double open = std::numeric_limits<double>::infinity();
-    const int overlap = tile / 4;
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+std::vector<Span> spans(int length, int tile, int overlap) {
     // Cores overlap a little, or two tiles could each place an object just inside the other's core.
     const double slack = overlap / 8.0;
     const std::vector<int> starts = tile_starts(length, tile, overlap);
     std::vector<Span> result;
     for (std::size_t i = 0; i < starts.size(); ++i) {
-        Span span{starts[i], std::min(tile, length), -open, open, -open, open};
+        Span span{starts[i], std::min(tile, length), -unbounded, unbounded, -unbounded, unbounded};
         if (i > 0) {
             span.core_low = (starts[i - 1] + starts[i] + tile) / 2.0 - slack;
             span.bound_low = starts[i];
@@ -57,8 +58,8 @@ std::vector<Tile> plan_tiles(cv::Size image, int side) {
         // is only a few pixels wide here would get a wrong size.
         const double min_radius =
             shrink == 1 ? 0 : shrink * std::max(side / 32.0, std::min(7.0, side / 16.0));
-        for (const Span& y : spans(image.height, side * shrink)) {
-            for (const Span& x : spans(image.width, side * shrink)) {
+        for (const Span& y : spans(image.height, side * shrink, side * shrink / 4)) {
+            for (const Span& x : spans(image.width, side * shrink, side * shrink / 4)) {
                 tiles.push_back({.region = {x.start, y.start, x.length, y.length},
                                  .size = {std::max(1, x.length / shrink), std::max(1, y.length / shrink)},
                                  .core = {x.core_low, y.core_low, x.core_high, y.core_high},
@@ -69,6 +70,35 @@ std::vector<Tile> plan_tiles(cv::Size image, int side) {
         // End once an object that fills the image takes at most half a tile.
         if (std::min(image.width, image.height) <= side * shrink / 2) return tiles;
     }
+}
+
+std::vector<Tile> split_pass(cv::Size image, int size) {
+    // In the network's pixels. A transformer's memory grows with the square of a pass's area.
+    constexpr double longest_side = 1024;
+    constexpr double largest_whole_area = 1.25 * longest_side * longest_side;
+    constexpr double seam = 48;
+
+    const cv::Size whole = scaled_size(image, size);
+    const bool split = whole.area() > largest_whole_area;
+    const double scale = static_cast<double>(size) / std::max(image.width, image.height);
+    const auto along = [&](int length, int seen) {
+        const int count = split ? std::max(1, cvCeil((seen - seam) / (longest_side - seam))) : 1;
+        const int overlap = cvFloor(seam / scale);
+        return spans(length, overlap + (length - overlap + count - 1) / count, overlap);
+    };
+    const auto seen = [](const Span& span, int length, int whole_seen) {
+        return cvRound(static_cast<double>(span.length) * whole_seen / length);
+    };
+    std::vector<Tile> tiles;
+    for (const Span& y : along(image.height, whole.height)) {
+        for (const Span& x : along(image.width, whole.width)) {
+            tiles.push_back({.region = {x.start, y.start, x.length, y.length},
+                             .size = {seen(x, image.width, whole.width), seen(y, image.height, whole.height)},
+                             .core = {x.core_low, y.core_low, x.core_high, y.core_high},
+                             .bounds = {-unbounded, -unbounded, unbounded, unbounded}});
+        }
+    }
+    return tiles;
 }
 
 std::vector<Detection> without_fragments(const std::vector<TiledDetection>& found, double confident) {

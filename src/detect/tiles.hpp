@@ -23,6 +23,10 @@ struct Tile {
 /// on, so that an object of any size is whole in some tile. The coarser levels add a third to the work.
 std::vector<Tile> plan_tiles(cv::Size image, int side);
 
+/// Covers an image whose longer side the network is to see at `size`: with one tile, or with the fewest that
+/// keep each pass small. These barely overlap, so each answers also for the objects that it cuts.
+std::vector<Tile> split_pass(cv::Size image, int size);
+
 /// A detection, and the longer side in image pixels of the tile that found it.
 struct TiledDetection {
     Detection detection;

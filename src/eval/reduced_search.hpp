@@ -10,11 +10,6 @@
 
 namespace circledet {
 
-/// The longer side below which decoding a photo would lose what the detector sees; 0 for the full size.
-inline int side_to_decode(const Detector& detector, const DetectOptions& options) {
-    return options.tile ? 0 : options.size.value_or(detector.working_size());
-}
-
 /// The detections, like the options, are in the pixels of the photo at its full size.
 inline std::vector<Detection> detect_in(const ReducedImage& image, const Detector& detector,
                                         DetectOptions options) {

@@ -32,7 +32,7 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
             // Each model gets the photo as it would alone, so only those of one size share a decoding.
             std::map<int, ReducedImage> decoded;
             for (std::size_t i = 0; i < models.size(); ++i) {
-                const int side = side_to_decode(models[i].detector, detect);
+                const int side = models[i].detector.resolution_for({photo->width, photo->height}, detect);
                 if (!decoded.contains(side)) decoded.emplace(side, read_photo(*photo, side));
                 const Stopwatch watch;
                 (contenders[i].*samples)

@@ -126,6 +126,13 @@ ReducedImage read_reduced(const fs::path& file, int longer_side) {
     return about(file, [&] { return decode_image(bytes, longer_side); });
 }
 
+ReducedImage read_reduced(const fs::path& file, const std::function<int(cv::Size)>& longer_side) {
+    const std::string bytes = read_file(file);
+    return about(file, [&] {
+        return decode_image(bytes, longer_side(parse_image_header(bytes_of_text(bytes)).shown()));
+    });
+}
+
 cv::Mat read_image(const fs::path& file) {
     return read_reduced(file, 0).pixels;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,8 @@ struct ReducedImage {
 /// `longer_side`. With 0, and for other formats, the image is whole.
 ReducedImage decode_image(const std::string& bytes, int longer_side);
 ReducedImage read_reduced(const std::filesystem::path& file, int longer_side);
+/// The same, with a `longer_side` that depends on the photo's full size.
+ReducedImage read_reduced(const std::filesystem::path& file, const std::function<int(cv::Size)>& longer_side);
 
 /// The bytes of an image file; `extension` is such as ".jpg".
 std::string encode_image(const cv::Mat& image, const std::string& extension, int jpeg_quality = 95);

@@ -7,7 +7,7 @@ namespace circledet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Encoding, kind, stride, box)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, classes, encoding, size_multiple, working_size,
-                                                threshold, suppression_iou)
+                                                multi_scale, threshold, suppression_iou)
 
 std::string to_metadata(const ModelInfo& info) {
     Json json = info;

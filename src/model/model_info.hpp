@@ -32,6 +32,8 @@ struct ModelInfo {
     Encoding encoding;
     int size_multiple = 32;  ///< The input's sides are padded to a multiple of this.
     int working_size = 512;
+    bool multi_scale =
+        false;  ///< It was trained on all framings, so an image is searched at the sizes it needs.
     double threshold = 0.3;
     double suppression_iou = 0.5;
 

@@ -10,7 +10,9 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "circledet/steady_size.hpp"
 #include "circledet/video.hpp"
+#include "detect/scales.hpp"
 #include "eval/reduced_search.hpp"
 #include "pipeline/depth_files.hpp"
 #include "pipeline/in_order.hpp"
@@ -27,6 +29,8 @@ namespace {
 struct Job {
     ImageResult result;
     ReducedImage image;
+    DetectOptions detect;
+    bool too_coarse = false;  ///< Tiles might find more in it.
     fs::path depth;
     cv::Mat heat;                                            ///< A frame with its heatmap.
     std::vector<std::pair<fs::path, std::string>> pictures;  ///< A photo's, encoded and ready to save.
@@ -105,6 +109,7 @@ public:
         if (draws_heatmaps())
             heatmap_video_.emplace(picture_file(name, heatmap_suffix, ".mp4"), video.frames_per_second,
                                    options_->load.threads);
+        SteadySize steady(detector_, detect_);
         bool ended = false;
         const std::size_t before = summary_.images;
         run(video.frames, [&]() -> std::optional<Job> {
@@ -112,7 +117,8 @@ public:
                 std::optional<Frame> frame = ended ? std::nullopt : video.next();
                 if (!frame) return std::nullopt;
                 return Job{.result = {.image = video.name, .frame = frame->index, .time = frame->time},
-                           .image = {frame->image, frame->image.size()}};
+                           .image = {frame->image, frame->image.size()},
+                           .detect = steady.options_for(frame->image)};
             } catch (const Error& error) {
                 ended = true;
                 return Job{.error = error.what()};
@@ -132,6 +138,12 @@ public:
                 fmt::format("the name of {} is not UTF-8, which JSON cannot hold, such as {}; rename them to "
                             "use the results as labels",
                             counted(garbled_names_, "image"), garbled_example_));
+        }
+        if (coarse_images_ > 0) {
+            summary_.notes.push_back(
+                fmt::format("DetectOptions::tile may find more small fruit in {} searched at less than full "
+                            "resolution, such as {}",
+                            counted(coarse_images_, "image"), coarse_example_));
         }
         if (tables_) tables_->finish(summary_);
         return summary_;
@@ -160,7 +172,8 @@ private:
         std::optional<PhotoWalk::Entry> entry = stopping() ? std::nullopt : walk.next();
         while (entry && depth_files_ && depth_files_->is_depth(entry->file)) entry = walk.next();
         if (!entry) return std::nullopt;
-        Job job{.result = {.image = entry->file.string()}, .error = std::move(entry->error)};
+        Job job{
+            .result = {.image = entry->file.string()}, .detect = detect_, .error = std::move(entry->error)};
         if (depth_files_) attempt(job, [&] { job.depth = depth_files_->take(entry->file); });
         return job;
     }
@@ -196,15 +209,19 @@ private:
     void search(Job& job) const {
         ImageResult& result = job.result;
         // The same reduction with and without overlays, so that asking for them changes no result.
-        if (!result.frame) job.image = read_reduced(result.image, side_to_decode(detector_, detect_));
+        const auto resolution = [&](cv::Size size) { return detector_.resolution_for(size, detect_); };
+        if (!result.frame) job.image = read_reduced(result.image, resolution);
         result.width = job.image.original.width;
         result.height = job.image.original.height;
         result.classes = detector_.classes();
-        for (const Detection& found : detect_in(job.image, detector_, detect_))
-            result.findings.push_back({found, result.classes[found.class_id]});
+        const std::vector<Detection> found = detect_in(job.image, detector_, job.detect);
+        for (const Detection& each : found) result.findings.push_back({each, result.classes[each.class_id]});
+        // Any video has frames with nothing in them.
+        job.too_coarse = detector_.chooses_scales(detect_) && !(result.frame && found.empty()) &&
+                         may_miss_small_objects(job.image.original, resolution(job.image.original), found);
         if (options_->depth) locate(result, job.depth, *options_->depth);
         if (draws_heatmaps()) {
-            job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, detect_));
+            job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, job.detect));
             if (!result.frame) add_picture(job, heatmap_suffix, std::exchange(job.heat, {}));
         }
         if (options_->track || result.frame) return;
@@ -254,6 +271,7 @@ private:
         if (tables_) tables_->add(result);
         if (!utf8_range::IsStructurallyValid(result.image) && garbled_names_++ == 0)
             garbled_example_ = result.image;
+        if (job.too_coarse && coarse_images_++ == 0) coarse_example_ = result.image;
         ++summary_.images;
         declined_ = options_->on_result && !options_->on_result(result);
     }
@@ -273,6 +291,8 @@ private:
     std::atomic<bool> declined_ = false;  ///< PipelineOptions::on_result returned false.
     std::size_t garbled_names_ = 0;
     std::string garbled_example_;
+    std::size_t coarse_images_ = 0;
+    std::string coarse_example_;
     PipelineSummary summary_;
 };
 

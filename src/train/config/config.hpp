@@ -79,12 +79,13 @@ struct ScheduleConfig {
 struct Config {
     NetworkConfig network;
     int size = 0;
+    bool multi_scale = false;
     std::int64_t seed = 0;
     LossConfig loss;
     AugmentConfig augment;
     ScheduleConfig schedule;
 
-    CIRCLEDET_NAMED_FIELDS(network, size, seed, loss, augment, schedule)
+    CIRCLEDET_NAMED_FIELDS(network, size, multi_scale, seed, loss, augment, schedule)
     bool operator==(const Config&) const = default;
 };
 

@@ -112,6 +112,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
     if (!resuming) {
         fit_sizes(start.config, set.train);
         start.model.info.working_size = start.config.size;
+        start.model.info.multi_scale = start.config.multi_scale;
     }
 
     for (const Photo& photo : photos_without_labels(options)) {
