@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <functional>
 #include <numbers>
-#include <numeric>
 #include <span>
 
 #include "base/parallel.hpp"
+#include "eval/box_index.hpp"
 #include "io/image.hpp"
 
 namespace circledet {
@@ -18,39 +18,30 @@ struct Candidate {
     double iou;
 };
 
-/// A photo's labels, sorted from left to right so that a prediction meets only those near it.
+/// A photo's labels, as the shapes that the rule compares.
 class Targets {
 public:
     Targets(const Photo& photo, const MatchRule& rule)
-        : photo_(&photo), rule_(rule), order_(photo.labels.size()) {
-        for (const Label& label : photo.labels) {
-            bounds_.push_back(by_box() || label.crowd ? cut(label.box) : bounding_square(label.circle));
-            widest_ = std::max(widest_, bounds_.back().width());
-        }
-        std::iota(order_.begin(), order_.end(), 0);
-        std::ranges::sort(order_, {}, [&](int i) { return bounds_[i].x0; });
-    }
+        : photo_(&photo), rule_(rule), index_(label_bounds()) {}
 
     /// Best first.
     void find(const Detection& prediction, std::vector<Candidate>& found) const {
         const Box square = bounding_square(prediction.circle);
         const Box bounds = by_box() ? cut(prediction.box.value_or(square)) : square;
         found.clear();
-        auto at =
-            std::ranges::lower_bound(order_, bounds.x0 - widest_, {}, [&](int i) { return bounds_[i].x0; });
-        for (; at != order_.end() && bounds_[*at].x0 < bounds.x1; ++at) {
-            const Label& label = photo_->labels[*at];
-            const double shared = intersection(bounds, bounds_[*at]).area();
+        index_.near(bounds, [&](int i) {
+            const Label& label = photo_->labels[i];
+            const double shared = intersection(bounds, index_.box(i)).area();
             if (shared <= 0 ||
                 (!rule_.any_class && !label.any_class && label.class_id != prediction.class_id))
-                continue;
+                return;
             if (label.crowd) {
-                found.push_back({*at, shared / cut(bounds).area()});  // The share of it that the crowd holds.
+                found.push_back({i, shared / cut(bounds).area()});  // The share of it that the crowd holds.
             } else {
-                found.push_back({*at, by_box() ? box_iou(bounds, bounds_[*at])
-                                               : circle_iou(prediction.circle, label.circle)});
+                found.push_back({i, by_box() ? box_iou(bounds, index_.box(i))
+                                             : circle_iou(prediction.circle, label.circle)});
             }
-        }
+        });
         std::ranges::sort(found, std::greater{},
                           [](const Candidate& c) { return std::pair(c.iou, c.label); });
     }
@@ -60,12 +51,17 @@ private:
     [[nodiscard]] Box cut(const Box& box) const {
         return photo_->width > 0 ? intersection(box, frame_of(photo_->width, photo_->height)) : box;
     }
+    [[nodiscard]] std::vector<Box> label_bounds() const {
+        std::vector<Box> bounds;
+        bounds.reserve(photo_->labels.size());
+        for (const Label& label : photo_->labels)
+            bounds.push_back(by_box() || label.crowd ? cut(label.box) : bounding_square(label.circle));
+        return bounds;
+    }
 
     const Photo* photo_;
     MatchRule rule_;
-    std::vector<Box> bounds_;
-    std::vector<int> order_;
-    double widest_ = 0;
+    BoxIndex index_;
 };
 
 void judge(Verdict& verdict, const std::vector<Candidate>& candidates, const Photo& photo, double own_iou,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/parallel.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
 #include "dataset/read_photo.hpp"
@@ -9,6 +10,25 @@
 #include "eval/reduced_search.hpp"
 
 namespace circledet {
+namespace {
+
+/// One photo, for each model.
+using Decodings = std::vector<ReducedImage>;
+
+/// Each model gets the photo as it would alone, so only those of one size share a decoding.
+Decodings decode_for(const std::vector<NamedDetector>& models, const DetectOptions& options,
+                     const Photo& photo) {
+    std::map<int, ReducedImage> by_side;
+    Decodings images;
+    for (const auto& [name, detector] : models) {
+        const int side = detector.resolution_for({photo.width, photo.height}, options);
+        if (!by_side.contains(side)) by_side.emplace(side, read_photo(photo, side));
+        images.push_back(by_side.at(side));
+    }
+    return images;
+}
+
+}  // namespace
 
 std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options) {
     std::vector<NamedDetector> models;
@@ -27,19 +47,25 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
 
     std::vector<std::vector<double>> seconds(models.size());
     std::size_t done = 0;
+    // Photos are decoded side by side, a few at a time. The models then have all cores, as their times
+    // assume.
+    const std::size_t batch = detect.tile ? 1 : 2 * cv::getNumThreads();
     const auto run = [&](const std::vector<const Photo*>& photos, std::vector<Sample> Contender::* samples) {
-        for (const Photo* photo : photos) {
-            // Each model gets the photo as it would alone, so only those of one size share a decoding.
-            std::map<int, ReducedImage> decoded;
-            for (std::size_t i = 0; i < models.size(); ++i) {
-                const int side = models[i].detector.resolution_for({photo->width, photo->height}, detect);
-                if (!decoded.contains(side)) decoded.emplace(side, read_photo(*photo, side));
-                const Stopwatch watch;
-                (contenders[i].*samples)
-                    .push_back({photo, detect_in(decoded.at(side), models[i].detector, detect)});
-                seconds[i].push_back(watch.seconds());
+        for (std::size_t first = 0; first < photos.size(); first += batch) {
+            std::vector<Decodings> decoded(std::min(batch, photos.size() - first));
+            for_each_index(decoded.size(), [&](std::size_t p) {
+                decoded[p] = decode_for(models, detect, *photos[first + p]);
+            });
+            for (std::size_t p = 0; p < decoded.size(); ++p) {
+                for (std::size_t i = 0; i < models.size(); ++i) {
+                    const Stopwatch watch;
+                    (contenders[i].*samples)
+                        .push_back({photos[first + p], detect_in(decoded[p][i], models[i].detector, detect)});
+                    seconds[i].push_back(watch.seconds());
+                }
+                if (options.on_progress)
+                    options.on_progress(++done, trial.scored.size() + trial.tuning.size());
             }
-            if (options.on_progress) options.on_progress(++done, trial.scored.size() + trial.tuning.size());
         }
     };
     run(trial.scored, &Contender::scored);

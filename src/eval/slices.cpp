@@ -13,12 +13,39 @@
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "dataset/read_photo.hpp"
+#include "eval/box_index.hpp"
 #include "eval/curves.hpp"
 
 namespace circledet {
 namespace {
 
 using Photos = std::vector<const Photo*>;
+
+/// For each photo, the squares around its labels.
+using Indexes = std::shared_ptr<const std::vector<BoxIndex>>;
+
+Indexes index_labels(const Photos& photos) {
+    auto indexes = std::make_shared<std::vector<BoxIndex>>();
+    for (const Photo* photo : photos) {
+        std::vector<Box> squares(photo->labels.size());
+        std::ranges::transform(photo->labels, squares.begin(), bounding_square, &Label::circle);
+        indexes->emplace_back(std::move(squares));
+    }
+    return indexes;
+}
+
+/// By its centre, in ever wider squares. Null if there are no labels.
+const Label* nearest_label(const Photo& photo, const BoxIndex& index, const Circle& circle) {
+    for (double reach = circle.radius + 1; !photo.labels.empty() && std::isfinite(reach); reach *= 4) {
+        std::pair nearest(reach, -1);
+        index.near(bounding_square({circle.x, circle.y, reach}), [&](int i) {
+            const Circle& other = photo.labels[i].circle;
+            nearest = std::min(nearest, {std::hypot(other.x - circle.x, other.y - circle.y), i});
+        });
+        if (nearest.second >= 0) return &photo.labels[nearest.second];
+    }
+    return nullptr;
+}
 
 Slice named(std::string name, std::string source, std::string method,
             const std::vector<std::string>& parts = {}) {
@@ -39,7 +66,7 @@ std::string attribute(const Photo& photo, const Label* label, std::initializer_l
 }
 
 /// Slices by what `value_of` reads from the labels; it has no parts if that is always empty.
-Slicer by_attribute(Slice slice, const Photos& photos,
+Slicer by_attribute(Slice slice, const Photos& photos, const Indexes& indexes,
                     const std::function<std::string(const Photo&, const Label*)>& value_of) {
     constexpr std::size_t most_parts = 12;
     std::map<std::string, int> parts;
@@ -53,13 +80,9 @@ Slicer by_attribute(Slice slice, const Photos& photos,
         slice.parts.push_back({.name = name});
     }
     slice.method += " A false alarm counts with the nearest label.";
-    return {slice, [&photos, parts, value_of](std::size_t i, const Circle& circle, const Label* label) {
-                const std::vector<Label>& labels = photos[i]->labels;
-                if (label == nullptr && !labels.empty()) {
-                    label = &*std::ranges::min_element(labels, {}, [&](const Label& each) {
-                        return std::hypot(each.circle.x - circle.x, each.circle.y - circle.y);
-                    });
-                }
+    return {slice,
+            [&photos, indexes, parts, value_of](std::size_t i, const Circle& circle, const Label* label) {
+                if (label == nullptr) label = nearest_label(*photos[i], (*indexes)[i], circle);
                 const auto part = parts.find(value_of(*photos[i], label));
                 return part == parts.end() ? -1 : part->second;
             }};
@@ -73,9 +96,9 @@ cv::Mat brightness_map(const Photo& photo) {
     return cv::max(cv::Mat(cv::max(channels[0], channels[1])), channels[2]);
 }
 
-Slicer by_lighting(const Photos& photos) {
+Slicer by_lighting(const Photos& photos, const Indexes& indexes) {
     Slicer labelled = by_attribute(named("lighting", "labelled", "By the attribute lighting."), photos,
-                                   [](const Photo& photo, const Label* label) {
+                                   indexes, [](const Photo& photo, const Label* label) {
                                        return attribute(photo, label, {"lighting", "light", "illumination"});
                                    });
     if (!labelled.slice.parts.empty()) return labelled;
@@ -112,10 +135,10 @@ Slicer by_lighting(const Photos& photos) {
             }};
 }
 
-Slicer by_occlusion(const Photos& photos) {
+Slicer by_occlusion(const Photos& photos, const Indexes& indexes) {
     Slicer graded = by_attribute(
         named("occlusion", "labelled", "By the attribute occlusion: severe is over half hidden."), photos,
-        [](const Photo& photo, const Label* label) -> std::string {
+        indexes, [](const Photo& photo, const Label* label) -> std::string {
             std::string value = attribute(photo, label, {"occlusion", "hidden"});
             const std::optional<double> share = to_number(value.substr(0, value.find('%')));
             if (!share) return value;
@@ -124,7 +147,7 @@ Slicer by_occlusion(const Photos& photos) {
     if (!graded.slice.parts.empty()) return graded;
     Slicer flagged = by_attribute(
         named("occlusion", "labelled", "By the flag occluded, which does not say how much is hidden."),
-        photos, [](const Photo& photo, const Label* label) {
+        photos, indexes, [](const Photo& photo, const Label* label) {
             return is_true(attribute(photo, label, {"occluded"})) ? "occluded" : "not occluded";
         });
     // Tools write occluded=0 whether or not anyone looked.
@@ -139,7 +162,7 @@ Slicer by_size(const Photos& photos) {
         for (const Label& label : photo->labels) diameters.push_back(2 * label.circle.radius);
     }
     const double low = std::round(quantile(diameters, 1.0 / 3));
-    const double high = std::round(quantile(diameters, 2.0 / 3));
+    const double high = std::round(quantile(std::move(diameters), 2.0 / 3));
     return {named("size", "derived", "Derived from the diameter, in thirds of the labels.",
                   {fmt::format("under {} px", low), fmt::format("{} to {} px", low, high),
                    fmt::format("over {} px", high)}),
@@ -149,16 +172,19 @@ Slicer by_size(const Photos& photos) {
             }};
 }
 
-Slicer by_overlap(const Photos& photos) {
+Slicer by_overlap(const Photos& photos, const Indexes& indexes) {
     return {named("overlap", "derived",
                   "Derived from the circles: overlapping if a tenth of its area lies in another label.",
                   {"apart", "overlapping"}),
-            [&photos](std::size_t i, const Circle& circle, const Label* label) {
+            [&photos, indexes](std::size_t i, const Circle& circle, const Label* label) {
                 const double enough = 0.1 * std::numbers::pi * circle.radius * circle.radius;
-                return static_cast<int>(std::ranges::any_of(photos[i]->labels, [&](const Label& other) {
-                    return &other != label && !other.crowd &&
-                           intersection_area(circle, other.circle) > enough;
-                }));
+                bool overlapping = false;
+                (*indexes)[i].near(bounding_square(circle), [&](int near) {
+                    const Label& other = photos[i]->labels[near];
+                    overlapping = overlapping || (&other != label && !other.crowd &&
+                                                  intersection_area(circle, other.circle) > enough);
+                });
+                return static_cast<int>(overlapping);
             }};
 }
 
@@ -177,7 +203,9 @@ Slicer by_edge(const Photos& photos) {
 }  // namespace
 
 std::vector<Slicer> make_slicers(const Photos& photos) {
-    return {by_lighting(photos), by_occlusion(photos), by_size(photos), by_overlap(photos), by_edge(photos)};
+    const Indexes indexes = index_labels(photos);
+    return {by_lighting(photos, indexes), by_occlusion(photos, indexes), by_size(photos),
+            by_overlap(photos, indexes), by_edge(photos)};
 }
 
 Breakdown breakdown(std::string name, const Matching& matching, double threshold) {

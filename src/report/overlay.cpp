@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <opencv2/imgproc.hpp>
 #include <utf8proc.h>
@@ -18,6 +19,36 @@ cv::Scalar colour_of(int index) {
         {{255, 255, 0}, {255, 0, 255}, {0, 255, 255}, {255, 255, 255}, {255, 140, 60}, {0, 150, 255}}};
     const auto& [blue, green, red] = bgr.at(index % bgr.size());
     return {blue, green, red};
+}
+
+/// A smooth line with a black border. It visits only the pixels that it covers, where cv::circle fills many
+/// polygons.
+void draw_ring(cv::Mat3b image, const Circle& circle, const cv::Scalar& colour, double width) {
+    const double reach = width / 2 + 1.5;
+    const auto within = [](double position, int size) {
+        return static_cast<int>(std::clamp<double>(position, 0, size));
+    };
+    const auto half_chord = [](double radius, double y) {
+        return radius > std::abs(y) ? std::sqrt(radius * radius - y * y) : 0;
+    };
+    for (int row = within(circle.y - circle.radius - reach, image.rows);
+         row < within(circle.y + circle.radius + reach + 1, image.rows); ++row) {
+        const double y = row + 0.5 - circle.y;
+        const double outer = half_chord(circle.radius + reach, y);
+        const double inner = half_chord(circle.radius - reach, y);
+        for (const auto& [from, to] : {std::pair{-outer, -inner}, {inner, outer}}) {
+            for (int column = within(circle.x + from + 0.5, image.cols);
+                 column < within(circle.x + to + 0.5, image.cols); ++column) {
+                const double x = column + 0.5 - circle.x;
+                const double depth = reach - std::abs(std::sqrt(x * x + y * y) - circle.radius);
+                const double kept = 1 - std::clamp(depth, 0.0, 1.0);
+                const double painted = std::clamp(depth - 1, 0.0, 1.0);
+                cv::Vec3b& pixel = image(row, column);
+                for (int c = 0; c < 3; ++c)
+                    pixel[c] = cv::saturate_cast<uchar>(kept * pixel[c] + painted * colour[c]);
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -37,21 +68,11 @@ std::string class_caption(const std::string& name, int class_id) {
 }
 
 void draw_marks(cv::Mat& image, const std::vector<Mark>& marks) {
-    constexpr int fraction_bits = 3;
-    const auto fixed = [](double value) {
-        return cvRound(std::clamp(value, -1e6, 1e6) * (1 << fraction_bits));
-    };
     const int longer = std::max(image.cols, image.rows);
     const int thickness = std::max(1, (longer + 200) / 500);
     const double font = std::max(0.35, longer / 1800.0);
-    for (const auto& [circle, colour, caption] : marks) {
-        // OpenCV counts from the centre of the first pixel.
-        const cv::Point centre(fixed(circle.x - 0.5), fixed(circle.y - 0.5));
-        cv::circle(image, centre, fixed(circle.radius), cv::Scalar::all(0), thickness + 2, cv::LINE_AA,
-                   fraction_bits);
-        cv::circle(image, centre, fixed(circle.radius), colour_of(colour), thickness, cv::LINE_AA,
-                   fraction_bits);
-    }
+    for (const auto& [circle, colour, caption] : marks)
+        draw_ring(image, circle, colour_of(colour), thickness + 0.5);
     for (const auto& [circle, colour, caption] : marks) {
         if (caption.empty()) continue;
         const cv::Size size = cv::getTextSize(caption, cv::FONT_HERSHEY_SIMPLEX, font, 1, nullptr);

@@ -20,6 +20,7 @@ struct Mark {
 /// as its number.
 std::string class_caption(const std::string& name, int class_id);
 
+/// On an 8-bit BGR image.
 void draw_marks(cv::Mat& image, const std::vector<Mark>& marks);
 
 /// The image with a CV_32F map of scores laid over it in colour (TomatoDet, Figure 10).

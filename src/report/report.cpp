@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
@@ -75,9 +76,8 @@ std::vector<Plot> result_plots(const EvalResult& result, std::size_t number) {
 }
 
 /// A close-up of a mistake, as a JPEG.
-std::string close_up(const Mistake& mistake) {
+std::string close_up(const Mistake& mistake, const ReducedImage& image) {
     constexpr int side = 200;
-    const ReducedImage image = read_reduced(mistake.photo, 1000);
     const double zoom = side / std::max(4 * mistake.circle.radius, 64.0);
     const cv::Point2d shift(side / 2.0 - zoom * mistake.circle.x, side / 2.0 - zoom * mistake.circle.y);
     cv::Mat view;
@@ -95,14 +95,22 @@ std::string close_up(const Mistake& mistake) {
 
 void add_gallery(Page& page, const std::string& title, const std::vector<Mistake>& mistakes) {
     std::vector<Picture> pictures(mistakes.size());
-    for_each_index(mistakes.size(), [&](std::size_t i) {
-        const Mistake& mistake = mistakes[i];
-        const std::string score = mistake.score > 0 ? fmt::format(" {:.2f}", mistake.score) : "";
+    std::map<std::filesystem::path, std::vector<std::size_t>> by_photo;
+    for (std::size_t i = 0; i < mistakes.size(); ++i) by_photo[mistakes[i].photo].push_back(i);
+    const std::vector groups(by_photo.begin(), by_photo.end());
+    for_each_index(groups.size(), [&](std::size_t group) {
+        const auto& [photo, indices] = groups[group];
+        ReducedImage image;
         try {
-            pictures[i] = {close_up(mistake), fmt::format("{}{} in {}", mistake.class_name, score,
-                                                          mistake.photo.filename().string())};
+            image = read_reduced(photo, 1000);
         } catch (const Error&) {
-            pictures[i] = {};  // Detection files can be scored without the photos.
+            return;  // Detection files can be scored without the photos.
+        }
+        for (const std::size_t i : indices) {
+            const Mistake& mistake = mistakes[i];
+            const std::string score = mistake.score > 0 ? fmt::format(" {:.2f}", mistake.score) : "";
+            pictures[i] = {close_up(mistake, image),
+                           fmt::format("{}{} in {}", mistake.class_name, score, photo.filename().string())};
         }
     });
     std::erase_if(pictures, [](const Picture& picture) { return picture.jpeg.empty(); });

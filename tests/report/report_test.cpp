@@ -64,6 +64,19 @@ TEST(Plot, HasAxesEvenWithoutPoints) {
     EXPECT_THAT(to_svg({.series = {{.name = "none"}}}), AllOf(HasSubstr(">0.2<"), Not(HasSubstr("nan"))));
 }
 
+TEST(Overlay, DrawsARingOnItsCircleAndNothingElsewhere) {
+    cv::Mat3b image(60, 80, cv::Vec3b::all(100));
+    const Circle circle{70.5, 20.5, 25};  // It leaves the image on two sides.
+    draw_marks(image, {{circle}, {{-1e7, 1e7, 5}}, {{40, 30, 1e7}}});
+    for (int y = 0; y < image.rows; ++y) {
+        for (int x = 0; x < image.cols; ++x) {
+            const double off = std::abs(std::hypot(x + 0.5 - circle.x, y + 0.5 - circle.y) - circle.radius);
+            if (off > 0.25 && off < 2.25) continue;
+            ASSERT_EQ(image(y, x), off < 1 ? cv::Vec3b(255, 255, 0) : cv::Vec3b::all(100)) << x << ", " << y;
+        }
+    }
+}
+
 TEST(Overlay, CaptionsAClassInLettersThatItsFontHas) {
     EXPECT_EQ(class_caption("half ripe", 0), "half ripe");
     EXPECT_EQ(class_caption("Grün", 0), "Grun");
