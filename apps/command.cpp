@@ -14,6 +14,10 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "circledet/version.hpp"
 #include "help.hpp"
 
@@ -99,6 +103,13 @@ void catch_interrupts() {
 
 bool interrupted() {
     return interrupt_seen;
+}
+
+void keep_freed_memory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+#endif
 }
 
 void add_threads_flag(CLI::App& app, int& threads) {

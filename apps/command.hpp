@@ -38,6 +38,10 @@ void print(const std::string& text);
 void catch_interrupts();
 bool interrupted();
 
+/// Each training step, photo or frame frees and allocates the same large buffers. By default glibc returns
+/// them to the kernel, and the page faults can then take as long as the arithmetic.
+void keep_freed_memory();
+
 void add_threads_flag(CLI::App& app, int& threads);
 /// Limits OpenCV's threads, and returns their number: `threads`, or one a core if that is 0.
 int use_threads(int threads);

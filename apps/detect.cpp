@@ -29,6 +29,7 @@ struct Arguments {
 };
 
 int run_detection(Arguments& arguments) {
+    keep_freed_memory();
     PipelineOptions& options = arguments.pipeline;
     options.load.threads = use_threads(options.load.threads);
     use_threads(1);  // The pipeline's own threads keep the cores busy, and OpenCV's would add to them.

@@ -4,10 +4,6 @@
 
 #include <fmt/format.h>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "command.hpp"
 #include "mpi_cluster.hpp"
 #include "progress_bar.hpp"
@@ -27,15 +23,6 @@ struct Arguments {
     ReadOptions read;
     TrainOptions train;
 };
-
-/// Each step frees and allocates the same large tensors. By default glibc returns them to the kernel, and
-/// the page faults then take as long as the arithmetic.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-#endif
-}
 
 void show_progress(TrainOptions& options, ProgressBar& bar) {
     options.on_message = say;

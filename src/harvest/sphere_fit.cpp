@@ -23,20 +23,41 @@ bool is_plausible(const Ball& ball, const Cone& cone) {
            (ball.centre - distance * cone.axis).norm() < 0.5 * distance * cone.sine;
 }
 
+/// Points as unit directions and distances from the camera, by coordinate, since many balls are held against
+/// them.
+struct Sightings {
+    explicit Sightings(const Points& points)
+        : x(points.size()), y(points.size()), z(points.size()), range(points.size()) {
+        for (Eigen::Index i = 0; i < range.size(); ++i) {
+            range[i] = points[i].norm();
+            x[i] = points[i].x() / range[i];
+            y[i] = points[i].y() / range[i];
+            z[i] = points[i].z() / range[i];
+        }
+    }
+
+    Eigen::ArrayXd x;
+    Eigen::ArrayXd y;
+    Eigen::ArrayXd z;
+    Eigen::ArrayXd range;
+};
+
 /// A point on the near side of the ball counts for it. One that is seen through the ball counts against it.
 /// One in front, or beside it, may be a leaf, and says nothing.
-double support(const Ball& ball, const Points& points) {
+double support(const Ball& ball, const Sightings& seen) {
     const double band = tolerance * ball.radius;
+    const double centre_squared = ball.centre.squaredNorm();
+    const double grazing = centre_squared - ball.radius * ball.radius;
+    const Eigen::ArrayXd along =
+        seen.x * ball.centre.x() + seen.y * ball.centre.y() + seen.z * ball.centre.z();
+    const Eigen::ArrayXd error =
+        ((seen.range * (seen.range - 2 * along) + centre_squared).abs().sqrt() - ball.radius) * (1 / band);
     double total = 0;
-    for (const Vector3d& point : points) {
-        const double range = point.norm();
-        const double along = ball.centre.dot(point) / range;
-        const double aside_squared = ball.centre.squaredNorm() - along * along;
-        if (aside_squared >= ball.radius * ball.radius) continue;
-        const double error = ((point - ball.centre).norm() - ball.radius) / band;
-        if (std::abs(error) < 1 && range < along + band) {
-            total += 1 - error * error;
-        } else if (range > along - std::sqrt(ball.radius * ball.radius - aside_squared)) {
+    for (Eigen::Index i = 0; i < along.size(); ++i) {
+        if (along[i] * along[i] <= grazing) continue;
+        if (std::abs(error[i]) < 1 && seen.range[i] < along[i] + band) {
+            total += 1 - error[i] * error[i];
+        } else if (seen.range[i] > along[i] || error[i] < 0) {
             total -= 1;
         }
     }
@@ -94,6 +115,7 @@ Ball refine(Ball ball, const Points& points, const Cone& cone) {
 
 std::optional<Ball> fit_ball(const Points& points, const Cone& cone) {
     constexpr std::size_t guesses = 48;
+    const Sightings seen(points);
     std::optional<Ball> best;
     double most = std::max(8.0, 0.1 * static_cast<double>(points.size()));
     for (const double share : {1.0, 0.85, 0.7}) {
@@ -103,14 +125,14 @@ std::optional<Ball> fit_ball(const Points& points, const Cone& cone) {
         for (std::size_t i = 0; i < points.size(); i += points.size() / guesses + 1) {
             const std::optional<Ball> guess = ball_through(points[i], {cone.axis, share * cone.sine});
             if (!guess) continue;
-            const double value = support(*guess, points);
+            const double value = support(*guess, seen);
             if (value <= start_support) continue;
             start = *guess;
             start_support = value;
         }
         if (start_support == 0) continue;
         const Ball refined = refine(start, points, cone);
-        if (const double value = support(refined, points); value > most) {
+        if (const double value = support(refined, seen); value > most) {
             best = refined;
             most = value;
         }
