@@ -26,7 +26,7 @@ protected:
                              const std::string& signal) {
         return shell(
             fmt::format("rm -f pipe lines; mkfifo pipe; exec 3<>pipe; timeout -s KILL 60 circledet-detect "
-                        "--model $DISCS {} > lines & run=$!; {} >&3; "
+                        "--model $DISCS {} > lines & run=$!; timeout 20 {} >&3; "
                         "while [ ! -s lines ] && kill -0 $run; do sleep 0.02; done; kill -{} $(cat "
                         "/proc/$run/task/$run/children); wait $run",
                         arguments, feed, signal));
@@ -117,8 +117,10 @@ TEST_F(Results, AFullDiskIsNamedAndLosesNothing) {
     ASSERT_EQ(detect("in --out out").status, 0);
     const std::string before = tables();
     const Outcome outcome = shell(
-        "(ulimit -f 0; circledet-detect --model $DISCS in --no-overlays --out out 2>&1 > /dev/null) | cat");
-    EXPECT_THAT(outcome.out, HasSubstr("fruit.csv: cannot write the file: File too large"));
+        "yes in/a.png | head -n 100 | prlimit --fsize=2000 circledet-detect --model $DISCS - --no-overlays "
+        "--out out > /dev/null");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("fruit.csv: cannot write the file: File too large"));
     EXPECT_EQ(tables(), before);
     EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 3);
 }
