@@ -84,10 +84,11 @@ struct Subject {
 
 /// Speed does not depend on the weights, so networks that have none stored get random ones.
 Subject untrained(const std::string& backbone, const cv::Mat& image) {
-    const Encoding encoding{.kind = backbone == "dla34" ? "paper" : "dense"};
-    const Head head = make_head(encoding, 1);
-    Model model{.info = {.classes = {"a"}, .encoding = encoding},
-                .network = build_network(backbone, backbone == "dla34", head)};
+    Model model;
+    model.info.classes = {"a"};
+    if (backbone == "dla34") model.info.encoding.kind = "paper";
+    const Head head = head_of(model.info);
+    model.network = build_network(backbone, backbone == "dla34", head);
     model.weights = initial_weights(model.network, head, 0);
     std::string bytes = to_onnx(model);
     const bool native = native_obstacle(model).empty();
@@ -179,6 +180,8 @@ void print_load(const cv::Mat& photo, const fs::path& model) {
 int main(int argc, char** argv) try {
     using namespace circledet;
     const std::vector<std::string> args(argv + 1, argv + argc);
+    // Or the workers of OpenCV would still spin, after the resize here, when the timing begins.
+    cv::setNumThreads(1);
     const cv::Mat photo = read_image(args.at(1));
     const auto rest = std::span(args).subspan(2);
     if (args[0] == "table" && rest.size() >= 3) {

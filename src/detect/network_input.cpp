@@ -5,6 +5,8 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "detect/block_means.hpp"
+
 namespace circledet {
 namespace {
 
@@ -45,7 +47,7 @@ cv::Mat NetworkInput::resize(const cv::Mat& image, cv::Size size) {
     scale_ = {static_cast<double>(used.width) / size.width, static_cast<double>(used.height) / size.height};
     if (image.size() == size) return image;
 
-    if (block.area() > 1) cv::resize(image(cv::Rect({}, used)), binned_, blocks, 0, 0, cv::INTER_AREA);
+    if (block.area() > 1) block_means(image, block, binned_);
     cv::resize(block.area() > 1 ? binned_ : image, resized_, size, 0, 0, cv::INTER_LINEAR);
     return resized_;
 }

@@ -67,6 +67,14 @@ struct Rescaler {
     }
 };
 
+constexpr int cache_line = 64;
+
+/// The place may lie past the end of the memory, where no pointer may point.
+HWY_INLINE void prefetch(const void* near, std::ptrdiff_t ahead) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(near) + ahead), 0, 2);
+}
+
 /// Where a tile starts.
 struct Place {
     int plane;
@@ -159,12 +167,12 @@ template <class Dot, class From, int Planes, int Pixels>
 HWY_INLINE void add_group(std::array<Sums<Pixels>, Planes>& sums, const std::uint8_t* input,
                           std::ptrdiff_t input_pitch, const std::int8_t* weights,
                           std::ptrdiff_t weight_pitch) {
-    std::array<typename Dot::Partial, Planes * Pixels> partial;
+    std::array<typename Dot::Partial, Planes * Pixels> partial{};
     CIRCLEDET_UNROLL
     for (int i = 0; i < Planes * Pixels; ++i) partial[i] = Dot::begin(sums[i / Pixels][i % Pixels]);
     CIRCLEDET_UNROLL
     for (int quad = 0; quad < From::quads; ++quad) {
-        std::array<Ints, Planes> factors;
+        std::array<Ints, Planes> factors{};
         CIRCLEDET_UNROLL
         for (int v = 0; v < Planes; ++v)
             factors[v] = load_weights(weights + v * weight_pitch + quad * vector_bytes);
@@ -188,12 +196,22 @@ HWY_INLINE void convolve_tile(const Job& job, Place at) {
     const std::int8_t* weights = job.weights + at.plane * weight_pitch;
     const std::uint8_t* window =
         job.input.data + at.row * job.stride * job.input.row_pitch + at.x * From::step;
-    std::array<Sums<Pixels>, Planes> sums;
+    std::array<Sums<Pixels>, Planes> sums{};
     CIRCLEDET_UNROLL
     for (int i = 0; i < Planes * Pixels; ++i)
         sums[i / Pixels][i % Pixels] = load_plane(job.bias, at.plane + i / Pixels);
+    // Streams this short end before the CPU notices them. Each tile asks for the inputs of the one below it,
+    // and for a part of the next planes' weights.
+    const std::ptrdiff_t next_inputs = job.stride * job.input.row_pitch;
+    const std::ptrdiff_t next_weights =
+        Planes * weight_pitch + ((at.row * job.width + at.x) / Pixels & 3) * cache_line;
     const std::ptrdiff_t* group = job.groups.data();
     do {
+        CIRCLEDET_UNROLL
+        for (int i = 0; i < Pixels * From::step; i += cache_line) prefetch(window + *group, next_inputs + i);
+        CIRCLEDET_UNROLL
+        for (int v = 0; v < Planes; ++v) prefetch(weights, v * weight_pitch + next_weights);
+
         add_group<Dot, From, Planes, Pixels>(sums, window + *group, job.input.plane_pitch, weights,
                                              weight_pitch);
         weights += group_bytes;
@@ -273,14 +291,14 @@ HWY_INLINE void depthwise_strip(const Job& job, int plane, int x) {
     const std::uint8_t* input = job.input.data + plane * job.input.plane_pitch + x * Stride * lanes;
     const Ints bias = load_plane(job.bias, plane);
     const Rescaler rescaler = Rescaler::of(job, plane);
-    std::array<Ints, columns> quads;
+    std::array<Ints, columns> quads{};
     CIRCLEDET_UNROLL
     for (int c = 0; c < columns; ++c) quads[c] = load_bytes(input + c * lanes);
     std::ptrdiff_t next = 1;
     for (; next < Kernel - Stride; ++next) shift_in<columns>(quads, input + next * job.input.row_pitch);
 
     for (int row = 0; row < job.rows; ++row) {
-        Sums<Pixels> sums;
+        Sums<Pixels> sums{};
         CIRCLEDET_UNROLL
         for (int p = 0; p < Pixels; ++p) sums[p] = bias;
         if constexpr (Stride == 2) shift_in<columns>(quads, input + next++ * job.input.row_pitch);
@@ -315,7 +333,7 @@ void depthwise(const Job& job) {
 HWY_INLINE void pool_run(const Job& job, Place at) {
     const std::uint8_t* window = job.input.data + at.row * job.stride * job.input.row_pitch +
                                  at.plane * job.input.plane_pitch + at.x * job.stride * lanes;
-    Sums<pixel_run> most;
+    Sums<pixel_run> most{};
     CIRCLEDET_UNROLL
     for (int p = 0; p < pixel_run; ++p) most[p] = hn::Zero(as_ints);
     for (int y = 0; y < job.kernel; ++y) {

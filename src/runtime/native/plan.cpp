@@ -13,7 +13,7 @@ using Kind = Step::Kind;
 
 constexpr std::ptrdiff_t cache_line = 64;
 /// What a band's maps may take of a core's second cache, beside the weights.
-constexpr std::ptrdiff_t band_bytes = 256 << 10;
+constexpr std::ptrdiff_t band_bytes = 384 << 10;
 /// A map this large would leave that cache, which costs more than computing the rows between bands twice.
 constexpr std::ptrdiff_t large_map_bytes = 1 << 20;
 /// With more than one, a thread that is ahead can take work from one that is behind.

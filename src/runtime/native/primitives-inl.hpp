@@ -137,11 +137,15 @@ struct FastDot : WholeSums {
     static constexpr int planes = 4;
 
     static HWY_INLINE Partial add(Partial partial, Ints inputs, Ints weights) {
+#ifdef __ARM_FEATURE_DOTPROD
+        return Ints(vdotq_s32(partial.raw, without_offset(inputs), vreinterpretq_s8_s32(weights.raw)));
+#else
         int32x4_t sum = partial.raw;
         asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
             : "+w"(sum)
             : "w"(without_offset(inputs)), "w"(weights.raw));
         return Ints(sum);
+#endif
     }
 };
 
