@@ -57,21 +57,24 @@ struct Subject {
     std::string name;
     Detector detector;
     cv::Mat image;
-    double work = 0;
+    DetectOptions detect;
+    double work = 0;  ///< Of one pass.
     std::vector<double> whole;
     std::vector<StageTimes> stages;
 
-    Subject(std::string name, const fs::path& model, cv::Mat image, const LoadOptions& options = {})
+    Subject(std::string name, const fs::path& model, cv::Mat image, const LoadOptions& options = {},
+            const DetectOptions& detect = {.size = side})
         : name(std::move(name)),
           detector(Detector::load(model, options)),
           image(std::move(image)),
+          detect(detect),
           work(gigaoperations(read_model_metadata(model).network,
                               {side, side * this->image.rows / this->image.cols})) {}
 
     void run() {
         StageTimes& times = stages.emplace_back();
         const Stopwatch watch;
-        static_cast<void>(detector.detect(image, {.size = side}, &times));
+        static_cast<void>(detector.detect(image, detect, &times));
         whole.push_back(1000 * watch.seconds());
     }
 
@@ -122,11 +125,12 @@ void print_table(const cv::Mat& photo, std::span<const std::string> args) {
     const bool held = kernels.name == "avx2" && native::supported_kernels()[0].name != "avx2";
     if (held && !hold_to_avx2()) fmt::print("ONNX Runtime cannot be held to AVX2 on this system.\n");
     const cv::Mat image = resized(photo);
-    std::vector<Subject> subjects{{"default", args[0], image},
+    std::vector<Subject> subjects{{"default", args[0], image, {}, {}},
+                                  {"one pass", args[0], image},
                                   {"ONNX Runtime int8", args[1], image},
                                   {"ONNX Runtime fp32", args[0], image, {.engine = Engine::onnxruntime}},
-                                  {"default, one thread", args[0], image, {.threads = 1}},
-                                  {"default, 1280 x 720", args[0], resized(photo, {1280, 720})}};
+                                  {"one pass, one thread", args[0], image, {.threads = 1}},
+                                  {"one pass, 1280 x 720", args[0], resized(photo, {1280, 720})}};
     for (const std::string& backbone : args.subspan(3)) subjects.push_back(untrained(backbone, image));
 
     // Each takes a short turn in each round, so that all meet the same spells of a busy machine.
@@ -134,7 +138,7 @@ void print_table(const cv::Mat& photo, std::span<const std::string> args) {
     for (int round = 0; round < 12; ++round) {
         peaks.push_back(peak(kernels));
         for (Subject& subject : subjects) {
-            static_cast<void>(subject.detector.detect(subject.image));
+            static_cast<void>(subject.detector.detect(subject.image, subject.detect));
             for (const Stopwatch turn; turn.seconds() < 0.1;) subject.run();
         }
     }
@@ -149,16 +153,16 @@ void print_table(const cv::Mat& photo, std::span<const std::string> args) {
                          fixed(each.median(&StageTimes::decode)), fixed(each.work),
                          fmt::format("{:.0f}", 1000 * each.work / network)});
     }
-    const double network = subjects[0].median(&StageTimes::network);
+    const double network = subjects[1].median(&StageTimes::network);
     fmt::print(
-        "{}The default's network is {:.2f} x as fast as in ONNX Runtime's int8. It reaches {:.0f}% of the {} "
+        "{}The native engine is {:.2f} x as fast as ONNX Runtime's int8. It reaches {:.0f}% of the {} "
         "peak of {:.0f} GOP/s.\n",
-        to_plain_text(table), subjects[1].median(&StageTimes::network) / network,
-        1e5 * subjects[0].work / network / quantile(peaks, 0.5), kernels.name, quantile(peaks, 0.5));
+        to_plain_text(table), subjects[2].median(&StageTimes::network) / network,
+        1e5 * subjects[1].work / network / quantile(peaks, 0.5), kernels.name, quantile(peaks, 0.5));
 }
 
 void print_spread(const cv::Mat& photo, std::span<const std::string> args) {
-    Subject subject("", args[0], resized(photo), {.threads = std::stoi(args[1])});
+    Subject subject("", args[0], resized(photo), {.threads = std::stoi(args[1])}, {});
     for (const Stopwatch watch; watch.seconds() < 6;) {
         subject.run();
         std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(args[2])));

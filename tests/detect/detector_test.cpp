@@ -141,9 +141,10 @@ TEST_F(DetectorTest, ScoresEveryClassAndTheChosenOneHighest) {
     EXPECT_FALSE(found.box);
 }
 
-TEST_F(DetectorTest, LinksNoLibTorch) {
+TEST_F(DetectorTest, LinksNeitherLibTorchNorOnnxRuntime) {
     const Outcome libraries = shell("ldd \"$(command -v circledet-detect)\"");
-    EXPECT_THAT(libraries.out, AllOf(HasSubstr("libonnxruntime"), Not(HasSubstr("libtorch"))));
+    EXPECT_THAT(libraries.out, AllOf(HasSubstr("libcircledet_detect"), Not(HasSubstr("libonnxruntime")),
+                                     Not(HasSubstr("libtorch"))));
 }
 
 }  // namespace

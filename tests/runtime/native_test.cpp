@@ -73,7 +73,7 @@ Ranges ranges_for(const Model& model) {
 /// The error, as a share of how much the maps vary.
 double relative_error(const Tensor& exact, const Tensor& rounded) {
     const auto maps = static_cast<int>(exact.shape[0]);
-    cv::Mat varying = cv::Mat(exact.values, true).reshape(1, maps);
+    const cv::Mat varying = cv::Mat(exact.values, true).reshape(1, maps);
     for (int map = 0; map < maps; ++map) varying.row(map) -= cv::mean(varying.row(map));
     return cv::norm(exact.values, rounded.values) / cv::norm(varying);
 }

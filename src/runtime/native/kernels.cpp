@@ -411,7 +411,7 @@ std::vector<Kernels> supported_kernels() {
     unsigned avx_features = 0;
     unsigned unused = 0;
     __get_cpuid_count(7, 1, &avx_features, &unused, &unused, &unused);
-    add_if_supported(HWY_AVX3, HWY_CHOOSE_AVX3(add_kernels), __builtin_cpu_supports("avx512vnni") != 0);
+    add_if_supported(HWY_AVX3, HWY_CHOOSE_AVX3(add_kernels), __builtin_cpu_supports("avx512vnni"));
     add_if_supported(HWY_AVX2, HWY_CHOOSE_AVX2(add_kernels), (avx_features & bit_AVXVNNI) != 0);
     if (HWY_STATIC_TARGET > HWY_AVX2) HWY_STATIC_DISPATCH(add_kernels)(sets, false);
 #elif defined(__aarch64__) && defined(__linux__)

@@ -14,9 +14,6 @@ constexpr auto awake_time = 150us;
 /// costs least.
 constexpr auto greedy_time = 20us;
 
-constexpr int shortest_rest = 64;
-constexpr int longest_rest = 1024;
-
 constexpr std::uint32_t end_shift = 16;
 constexpr std::uint32_t first_mask = (1U << end_shift) - 1;
 
@@ -41,7 +38,7 @@ std::chrono::nanoseconds thread_cpu_time() {
 
 }  // namespace
 
-Team::Team(int threads) : shares_(threads), next_rest_(shortest_rest) {
+Team::Team(int threads) : shares_(threads) {
     // If the system refuses a thread, the others take its share.
     try {
         for (int thread = 1; thread < threads; ++thread)
@@ -95,7 +92,7 @@ void Team::work(int thread) {
             ++done;
         }
     }
-    if (done > 0 && (unfinished_ -= done) == 0) ring(sleeping_callers_, done_bell_);
+    if (done > 0 && unfinished_.fetch_sub(done) == done) ring(sleeping_callers_, done_bell_);
 }
 
 void Team::help(int thread) {

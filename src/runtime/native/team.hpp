@@ -54,6 +54,9 @@ private:
     using Clock = std::chrono::steady_clock;
     using Call = void (*)(const void* body, int task, int thread);
 
+    static constexpr int shortest_rest = 64;
+    static constexpr int longest_rest = 1024;
+
     /// A thread's tasks that nobody has begun: the first in the low half, and their end in the high half.
     struct alignas(128) Share {
         std::atomic<std::uint32_t> tasks{0};
@@ -84,7 +87,7 @@ private:
     alignas(128) std::mutex turn_;  ///< Guards all below.
     double stalls_ = 0;
     int rest_ = 0;  ///< The frames for which the helpers stay asleep.
-    int next_rest_;
+    int next_rest_ = shortest_rest;
 
     std::vector<std::thread> helpers_;
 };
