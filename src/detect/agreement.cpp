@@ -18,7 +18,8 @@ constexpr double same_object_iou = 0.4;
 /// for which the model's threshold was chosen.
 constexpr double score_power = 3;
 
-/// How well a scale sees an object of this radius, up to 1. It is never 0, since some scale has to answer.
+/// How well a scale sees an object of this radius, up to 1. It is never 0: some scale has to answer, and
+/// a speck that no scale sees well is then doubted by all of them.
 double visibility(double radius, double scale) {
     const double diameter = 2 * radius * scale;
     const double rising = std::log(diameter / smallest_seen) / std::log(smallest_clear / smallest_seen);
@@ -32,10 +33,14 @@ struct Vote {
     double weight = 0;
 };
 
+bool has_vote_from(const std::vector<Vote>& votes, double scale) {
+    return std::ranges::find(votes, scale, &Vote::scale) != votes.end();
+}
+
 /// The votes for each object: at most one from a scale, the weightiest first.
 std::vector<std::vector<Vote>> group_votes(const std::vector<ScaleResult>& results, double lowest) {
     std::vector<Vote> votes;
-    for (const auto& [scale, found] : results) {
+    for (const auto& [scale, found, covers] : results) {
         for (const Detection& each : found)
             votes.push_back({&each, scale, each.score * visibility(each.circle.radius, scale)});
     }
@@ -50,7 +55,7 @@ std::vector<std::vector<Vote>> group_votes(const std::vector<ScaleResult>& resul
             double best_iou = same_object_iou;
             for (const std::size_t i : leaders.candidates(circle, same_object_iou)) {
                 const double iou = circle_iou(groups[i].front().detection->circle, circle);
-                if (iou <= best_iou || std::ranges::count(groups[i], vote.scale, &Vote::scale) > 0) continue;
+                if (iou <= best_iou || has_vote_from(groups[i], vote.scale)) continue;
                 best_iou = iou;
                 nearest = i;
             }
@@ -83,12 +88,17 @@ Detection mean_of(const std::vector<Vote>& votes) {
     return mean;
 }
 
-double agreed_score(const std::vector<Vote>& votes, double radius, const std::vector<ScaleResult>& results) {
+double agreed_score(const std::vector<Vote>& votes, const Circle& circle,
+                    const std::vector<ScaleResult>& results) {
+    const double radius = circle.radius;
     double sum = 0;
     for (const Vote& vote : votes)
         sum += visibility(radius, vote.scale) * std::pow(vote.detection->score, score_power);
     double total = 0;
-    for (const ScaleResult& result : results) total += visibility(radius, result.scale);
+    for (const ScaleResult& result : results) {
+        if (!result.covers || result.covers(circle) || has_vote_from(votes, result.scale))
+            total += visibility(radius, result.scale);
+    }
     return std::pow(sum / total, 1 / score_power);
 }
 
@@ -109,7 +119,7 @@ std::vector<Detection> merge_scales(const std::vector<ScaleResult>& results, dou
     std::vector<TiledDetection> merged;
     for (const std::vector<Vote>& votes : group_votes(results, lowest_vote(threshold))) {
         Detection detection = mean_of(votes);
-        set_score(detection, agreed_score(votes, detection.circle.radius, results));
+        set_score(detection, agreed_score(votes, detection.circle, results));
         // A scale is as blind to an object over `largest_seen` as a tile is to one of half its side.
         merged.push_back({std::move(detection), static_cast<int>(2 * largest_seen / votes.front().scale)});
     }

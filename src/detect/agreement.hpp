@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "circledet/geometry.hpp"
@@ -10,6 +11,8 @@ namespace circledet {
 struct ScaleResult {
     double scale = 1;  ///< The network's pixels for each of the image's.
     std::vector<Detection> found;
+    /// If it searched only parts of the image: whether an object lies in one.
+    std::function<bool(const Circle&)> covers;
 };
 
 /// Detections under this score join no others. So the merged ones above it are the same however far below it

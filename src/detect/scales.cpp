@@ -106,6 +106,11 @@ std::vector<int> further_sizes(cv::Size image, const std::vector<int>& searched,
     return sizes;
 }
 
+bool too_large_to_enlarge(cv::Size image, int size) {
+    // The planned sizes take twice the finest, and the least enlargement 1.44 times.
+    return frames_at(image, size) * (2 + 1.44) > budget;
+}
+
 int size_for_objects(cv::Size image, int working_size, const std::vector<double>& diameters) {
     if (diameters.empty()) return working_size;
     // Small objects are lost sooner than large ones, so they have the last word.

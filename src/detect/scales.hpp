@@ -25,6 +25,9 @@ std::vector<int> planned_sizes(cv::Size image, int working_size);
 std::vector<int> further_sizes(cv::Size image, const std::vector<int>& searched,
                                const std::vector<Detection>& found, double threshold);
 
+/// Whether a search at `size` leaves too little of the bound to enlarge the whole image.
+bool too_large_to_enlarge(cv::Size image, int size);
+
 /// The size at which one pass best sees objects with these diameters, in shares of the longer side.
 int size_for_objects(cv::Size image, int working_size, const std::vector<double>& diameters);
 

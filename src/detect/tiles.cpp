@@ -51,6 +51,10 @@ bool Tile::answers_for(const Circle& circle) const {
            circle.y <= core.y1 && intersection(square, bounds) == square;
 }
 
+bool any_answers_for(const std::vector<Tile>& tiles, const Circle& circle) {
+    return std::ranges::any_of(tiles, [&](const Tile& tile) { return tile.answers_for(circle); });
+}
+
 std::vector<Tile> plan_tiles(cv::Size image, int side) {
     std::vector<Tile> tiles;
     for (int shrink = 1;; shrink *= 2) {

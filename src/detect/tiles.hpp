@@ -19,6 +19,8 @@ struct Tile {
     [[nodiscard]] bool answers_for(const Circle& circle) const;
 };
 
+bool any_answers_for(const std::vector<Tile>& tiles, const Circle& circle);
+
 /// Covers an image with tiles of `side` input pixels: at full resolution, then at a half, a quarter and so
 /// on, so that an object of any size is whole in some tile. The coarser levels add a third to the work.
 std::vector<Tile> plan_tiles(cv::Size image, int side);

@@ -1,5 +1,6 @@
 #include "detect/scales.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -63,6 +64,19 @@ TEST(Scales, NoShapeOfImageTakesMuchMoreThanSixteenFrames) {
     }
 }
 
+TEST(Scales, ALargeImageGetsABoundedNumberOfCloserLooksAtDoubtfulSmallObjects) {
+    const auto looks_at = [](int count, double radius, double score) {
+        std::vector<Detection> found(count, {.score = score});
+        for (int i = 0; i < count; ++i)
+            found[i].circle = {50.0 + 60 * (i % 15), 50.0 + 60 * (i - i % 15) / 15.0, radius};
+        return std::ranges::count(passes_over({4000, 3000}, found), cv::Size(96, 96));
+    };
+    EXPECT_EQ(looks_at(5, 7, 0.3), 5);
+    EXPECT_EQ(looks_at(5, 10, 0.9), 0);
+    EXPECT_EQ(looks_at(5, 20, 0.4), 0);
+    EXPECT_EQ(looks_at(150, 7, 0.3), 85);  // Three frames hold 85.3 of them.
+}
+
 TEST(Agreement, CountsOnlyTheScalesThatCouldHaveSeenAnObject) {
     const auto score_if_missed_at = [](double scale) {
         return merge_scales({{1, row_of(1, 20)}, {scale, {}}}, 0.45).at(0).score;
@@ -70,6 +84,8 @@ TEST(Agreement, CountsOnlyTheScalesThatCouldHaveSeenAnObject) {
     EXPECT_NEAR(score_if_missed_at(0.1), 0.8, 0.01);
     EXPECT_NEAR(score_if_missed_at(20), 0.8, 0.01);
     EXPECT_NEAR(score_if_missed_at(2), 0.8 / std::cbrt(2), 1e-9);
+    const auto elsewhere = [](const Circle&) { return false; };
+    EXPECT_NEAR(merge_scales({{1, row_of(1, 20)}, {2, {}, elsewhere}}, 0.45).at(0).score, 0.8, 1e-9);
 }
 
 TEST(Agreement, AveragesCirclesBoxesAndClasses) {
