@@ -7,7 +7,6 @@
 
 #include "circledet/image.hpp"
 #include "circledet/steady_size.hpp"
-#include "model/onnx_writer.hpp"
 #include "support.hpp"
 
 namespace circledet {
@@ -52,15 +51,7 @@ const cv::Size full_hd(1920, 1080);
 
 class Framing : public InScratch {
 protected:
-    void SetUp() override {
-        InScratch::SetUp();
-        Model model = read_model(shipped_model());
-        model.info.multi_scale = true;
-        write_model(model, "m.onnx");
-        detector_ = Detector::load("m.onnx", {.threads = 1});
-    }
-
-    Detector detector_ = Detector::load(disc_model());
+    Detector detector_ = Detector::load(shipped_model(), {.threads = 1});
 };
 
 TEST_F(Framing, FindsFruitOfEverySizeOnceAlsoWherePassesMeet) {
@@ -163,7 +154,7 @@ TEST_F(Framing, FindsAboutTheSameFruitInRealPhotosThatAreEnlargedOrFarAway) {
 
 TEST_F(Framing, TheCommandFindsSmallFruitInPhotosAndVideoAndSaysWhenTilesWouldSeeMore) {
     write_image("far.jpg", draw_fruit({4000, 3000}, {{500, 500, 24}, {3000, 2000, 26}}));
-    const Outcome far = shell("circledet-detect --model m.onnx far.jpg");
+    const Outcome far = shell("circledet-detect far.jpg");
     EXPECT_THAT(far.lines().at(0)["detections"], SizeIs(2));
     EXPECT_THAT(far.err, AllOf(HasSubstr("far.jpg"), HasSubstr("--tile")));
 
@@ -171,7 +162,7 @@ TEST_F(Framing, TheCommandFindsSmallFruitInPhotosAndVideoAndSaysWhenTilesWouldSe
     const cv::Mat frame = draw_fruit(full_hd, far_fruit);
     write_image("whole.jpg", frame);
     write_video("row.avi", 3, [&](int) -> const cv::Mat& { return frame; });
-    const Outcome others = shell("circledet-detect --model m.onnx near.jpg whole.jpg row.avi");
+    const Outcome others = shell("circledet-detect near.jpg whole.jpg row.avi");
     std::vector<std::size_t> counts;
     for (const Json& line : others.lines()) counts.push_back(line["detections"].size());
     EXPECT_THAT(counts, ElementsAre(1, 5, 5, 5, 5));
