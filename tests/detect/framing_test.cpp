@@ -64,6 +64,7 @@ TEST_F(Framing, FindsACloseUpAndSmallFruitInASmallPhoto) {
     const std::vector<Circle> close{{250, 245, 225}};
     expect_each_once(detector_.detect(draw_fruit({500, 500}, close)), close);
     std::vector<Circle> far;
+    far.reserve(9);
     for (int i = 0; i < 9; ++i) far.push_back({40.0 + 53 * i, 50.0 + 130 * (i % 3), 8.0 - i % 3});
     expect_each_once(detector_.detect(draw_fruit({512, 384}, far)), far);
 }
@@ -137,7 +138,7 @@ TEST_F(Framing, FindsAboutTheSameFruitInRealPhotosThatAreEnlargedOrFarAway) {
     constexpr int cell = 600;
     photos.resize(static_cast<std::size_t>(across) * across);
 
-    cv::Mat wall(across * cell, across * cell, CV_8UC3, cv::Scalar::all(114));
+    const cv::Mat wall(across * cell, across * cell, CV_8UC3, cv::Scalar::all(114));
     double alone = 0;
     double enlarged = 0;
     for (int i = 0; i < across * across; ++i) {
