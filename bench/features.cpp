@@ -168,8 +168,7 @@ void print_rows(const Feature& feature, const fs::path& commands) {
             fmt::format("'{}'/circledet-{} > output.txt 2> messages.txt", commands.string(),
                         fmt::format(fmt::runtime(feature.command), input));
         const double command = 1000 * fastest_seconds([&] {
-                                   // NOLINTNEXTLINE(cert-env33-c, bugprone-command-processor): the command is
-                                   // what is timed.
+                                   // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor)
                                    if (std::system(line.c_str()) != 0)
                                        throw Error(line + " failed: " + read_file("messages.txt"));
                                });

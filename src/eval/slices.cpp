@@ -36,7 +36,8 @@ Indexes index_labels(const Photos& photos) {
 
 /// By its centre, in ever wider squares. Null if there are no labels.
 const Label* nearest_label(const Photo& photo, const BoxIndex& index, const Circle& circle) {
-    for (double reach = circle.radius + 1; !photo.labels.empty() && std::isfinite(reach); reach *= 4) {
+    for (int doublings = 0; !photo.labels.empty() && doublings < 40; doublings += 2) {
+        const double reach = std::ldexp(circle.radius + 1, doublings);
         std::pair nearest(reach, -1);
         index.near(bounding_square({circle.x, circle.y, reach}), [&](int i) {
             const Circle& other = photo.labels[i].circle;

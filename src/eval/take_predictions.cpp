@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,8 +15,9 @@ bool is_sound(const Detection& detection, std::size_t classes) {
     const Box box = detection.box.value_or(Box{});
     return radius >= 0 && box.width() >= 0 && box.height() >= 0 &&
            std::abs(x) + std::abs(y) + radius + box.width() + box.height() < 1e8 &&
-           is_score(detection.score) && static_cast<std::size_t>(detection.class_id) < classes &&
-           detection.class_scores.size() <= classes && std::ranges::all_of(detection.class_scores, is_score);
+           is_score(detection.score) && detection.class_id >= 0 &&
+           std::cmp_less(detection.class_id, classes) && detection.class_scores.size() <= classes &&
+           std::ranges::all_of(detection.class_scores, is_score);
 }
 
 }  // namespace

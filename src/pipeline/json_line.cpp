@@ -13,6 +13,7 @@ std::string to_json_line(const ImageResult& result) {
     for (const Finding& finding : result.findings) {
         const Detection& detection = finding.detection;
         const Sphere* sphere = finding.sphere ? &*finding.sphere : nullptr;
+        const Box* box = detection.box ? &*detection.box : nullptr;
         OrderedJson item{{"x", rounded(detection.circle.x, 2)},
                          {"y", rounded(detection.circle.y, 2)},
                          {"radius", rounded(detection.circle.radius, 2)},
@@ -20,10 +21,10 @@ std::string to_json_line(const ImageResult& result) {
                          {"class", finding.class_name}};
         for (std::size_t i = 0; i < std::min(detection.class_scores.size(), result.classes.size()); ++i)
             item["class_scores"][result.classes[i]] = rounded(detection.class_scores[i], 4);
-        if (const std::optional<Box>& box = detection.box)
+        if (box != nullptr)
             item["box"] = {rounded(box->x0, 2), rounded(box->y0, 2), rounded(box->x1, 2),
                            rounded(box->y1, 2)};
-        if (finding.id) item["id"] = *finding.id;
+        if (finding.id) item["id"] = finding.id.value_or(0);
         if (result.has_depth) item["position_mm"] = item["diameter_mm"] = nullptr;
         if (sphere != nullptr) {
             const auto& [position, diameter] = *sphere;
