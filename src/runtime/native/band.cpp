@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
+
+#include "runtime/native/team.hpp"
 
 namespace circledet::native {
 namespace {
@@ -22,15 +25,23 @@ public:
           stage_(stage),
           local_(pass.memory + pass.plan.shared_bytes + thread * pass.plan.local_bytes) {
         const int height = pass.plan.maps[stage.last].size.height;
-        band_ = {height * band / stage.bands, height * (band + 1) / stage.bands};
+        const auto rows = [&](int i) {
+            return cv::Range(height * i / stage.bands, height * (i + 1) / stage.bands);
+        };
+        band_ = rows(band);
+        const bool downward = Team::goes_forward(thread);
+        const int next = downward ? band + 1 : band - 1;
+        if (next >= 0 && next < stage.bands) wanted_ = distant_input(rows(next), downward);
     }
 
-    void run(int index) const {
+    void run(int index) {
         const Step& step = pass_.steps[index];
         const cv::Range needed = rows_for(pass_.steps, pass_.plan, stage_, index, band_);
         if (step.kind == Kind::copy_image) return copy_image(needed);
         const Kernels& kernels = pass_.kernels;
-        const Job job = job_for(index, needed & cv::Range(0, pass_.plan.maps[index].size.height));
+        Job job = job_for(index, needed & cv::Range(0, pass_.plan.maps[index].size.height));
+        if (step.kind == Kind::convolve || step.kind == Kind::convolve_image)
+            job.wanted = std::exchange(wanted_, {});
         if (step.kind == Kind::convolve_image) kernels.convolve_image(job);
         if (step.kind == Kind::convolve) kernels.convolve(job);
         if (step.kind == Kind::depthwise) kernels.depthwise(job);
@@ -39,6 +50,25 @@ public:
     }
 
 private:
+    /// What of a band's input is likely to be far from this core: the image, or the rows that another thread
+    /// wrote.
+    [[nodiscard]] std::span<const std::uint8_t> distant_input(cv::Range band, bool downward) const {
+        const Step& step = pass_.steps[stage_.first];
+        const cv::Range rows = rows_for(pass_.steps, pass_.plan, stage_, stage_.first, band);
+        if (step.kind == Kind::copy_image) {
+            const cv::Mat& pixels = pass_.image.pixels;
+            const cv::Range shown = rows & cv::Range(0, pixels.rows);
+            if (shown.empty() || !pixels.isContinuous()) return {};
+            return {pixels.ptr(shown.start), shown.size() * pixels.step[0]};
+        }
+        const Map& input = pass_.plan.maps[step.input];
+        const int first = downward ? rows.end * step.stride : rows.start * step.stride - step.padding();
+        const int count = downward ? step.kernel - step.stride - step.padding() : step.padding();
+        if (count <= 0 || first < 0 || first + count > input.size.height) return {};
+        return {rows_of(step.input, first, static_cast<int>(input.left)).data,
+                static_cast<std::size_t>(count * input.row_pitch)};
+    }
+
     /// A step's result from this row on, `left` bytes before its first pixel.
     template <class Byte = std::uint8_t>
     [[nodiscard]] Rows<Byte> rows_of(int index, int row, int left = 0) const {
@@ -118,12 +148,13 @@ private:
     const Stage& stage_;
     std::uint8_t* local_;
     cv::Range band_;
+    std::span<const std::uint8_t> wanted_;  ///< By the band that this thread is likely to take next.
 };
 
 }  // namespace
 
 void run_band(const Pass& pass, const Stage& stage, int band, int thread) {
-    const Band rows(pass, stage, band, thread);
+    Band rows(pass, stage, band, thread);
     for (int index = stage.first; index <= stage.last; ++index) rows.run(index);
 }
 

@@ -82,6 +82,10 @@ struct Place {
     int x;
 };
 
+HWY_INLINE int planes_of(const Job& job) {
+    return (job.channels + lanes - 1) / lanes;
+}
+
 HWY_INLINE std::uint8_t* output_at(const Job& job, Place at) {
     return job.output.data + at.row * job.output.row_pitch + at.plane * job.output.plane_pitch + at.x * lanes;
 }
@@ -224,18 +228,21 @@ HWY_INLINE void convolve_tile(const Job& job, Place at) {
 template <class Dot, class From, Ending End, int Planes>
 HWY_NOINLINE void convolve_planes(const Job& shared, int plane) {
     const Job job = shared;
+    const std::ptrdiff_t share = std::ssize(job.wanted) * Planes / planes_of(job);
+    const std::ptrdiff_t share_of_tile = share / (job.rows * std::max(job.width / Dot::pixels, 1));
+    std::ptrdiff_t fetched = share * plane / Planes;
+    std::ptrdiff_t due = fetched;
     for (int row = 0; row < job.rows; ++row) {
         int x = 0;
-        for (; x + Dot::pixels - pixel_run < job.width; x += Dot::pixels)
+        for (; x + Dot::pixels - pixel_run < job.width; x += Dot::pixels) {
+            for (due += share_of_tile; fetched < due; fetched += cache_line)
+                prefetch(job.wanted.data(), fetched);
             convolve_tile<Dot, From, End, Planes, Dot::pixels>(job, {plane, row, x});
+        }
         if constexpr (Dot::pixels > pixel_run) {
             if (x < job.width) convolve_tile<Dot, From, End, Planes, pixel_run>(job, {plane, row, x});
         }
     }
-}
-
-HWY_INLINE int planes_of(const Job& job) {
-    return (job.channels + lanes - 1) / lanes;
 }
 
 /// The weights of a few planes stay in the first cache while all the rows pass by.

@@ -61,6 +61,9 @@ struct Job {
     /// If set, takes sum * scale in place of `output`, with a plane for each channel.
     Rows<float> floats;
     const float* scale = nullptr;
+
+    /// Memory that a dense convolution fetches into the cache for later, a little with each tile.
+    std::span<const std::uint8_t> wanted;
 };
 
 /// The kernels for one instruction set. All sets give the same results.

@@ -85,8 +85,7 @@ void Team::work(int thread) {
     int done = 0;
     for (int i = 0; i < size(); ++i) {
         std::atomic<std::uint32_t>& share = shares_[(thread + i) % size()].tasks;
-        // Neighbours work toward each other, so a task that changes hands lies next to the taker's own.
-        const bool first = (i == 0) == ((thread + i) % size() % 2 == 0);
+        const bool first = (i == 0) == goes_forward((thread + i) % size());
         for (int task = take(share, first); task >= 0; task = take(share, first)) {
             call_(body_, task, thread);
             ++done;

@@ -22,6 +22,9 @@ public:
 
     [[nodiscard]] int size() const { return static_cast<int>(shares_.size()); }
 
+    /// Neighbours work toward each other, so a task that changes hands lies next to the taker's own.
+    static bool goes_forward(int thread) { return thread % 2 == 0; }
+
     /// The loops of one frame. It works alone if another has the team, or if the helpers are resting.
     class Frame {
     public:
