@@ -145,7 +145,9 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
     std::int64_t learned = 0;
     for (const WeightSlot& slot : slots) {
         t.entries.push_back({slot, total});
-        total += slot.count();
+        // cuDNN's kernels fault on a weight that does not start on a vector's boundary.
+        constexpr std::int64_t alignment = 64;
+        total += (slot.count() + alignment - 1) / alignment * alignment;
         if (learns(slot)) learned = total;
     }
     t.flat = at::zeros({total}, t.device);
