@@ -16,7 +16,7 @@ dependencies:
   - libheif >=1.19 lgpl*
   - onnxruntime-cpp >=1.24,<2 *cpu
   - onnx >=1.21,<2
-  - libhwy >=1.0.3,<2
+  - libhwy >=1.2,<2
   - eigen >=3.4
   - nlohmann_json >=3.11,<4
   - fmt >=10

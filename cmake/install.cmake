@@ -12,7 +12,7 @@ list(TRANSFORM headers REPLACE "(.+)" "include/circledet/\\1.hpp")
 install(FILES ${headers} ${PROJECT_BINARY_DIR}/include/circledet/version.hpp
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/circledet)
 
-foreach(library circledet_detect circledet_stills circledet circledet_train)
+foreach(library circledet_detect circledet circledet_train)
   if(TARGET ${library})
     set_target_properties(${library} PROPERTIES INSTALL_RPATH "$ORIGIN")
     install(TARGETS ${library} EXPORT circledet INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

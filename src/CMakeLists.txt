@@ -15,10 +15,8 @@ endif()
 foreach(folder io dataset eval report pipeline zoo export)
   add_subdirectory(${folder})
 endforeach()
-# circledet::circledet is two files. Video brings FFmpeg's hundred libraries, whose loading takes longer than many
-# an evaluation, so all that can do without it is in the first.
-circledet_library(circledet_stills stills FOLDERS io dataset eval report export EXTENDS circledet::detect)
-circledet_library(circledet circledet FOLDERS video frames pipeline EXTENDS circledet::stills)
+circledet_library(circledet circledet FOLDERS io video dataset frames eval report pipeline export
+                  EXTENDS circledet::detect)
 
 if(CIRCLEDET_TRAIN)
   add_subdirectory(train)
