@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   circledet-export --model runs/first/model.onnx --out for-tensorrt.onnx
+  circledet-export --model large --backbone dinov2-small.safetensors --out large.onnx
   circledet-export --model older.onnx --calibrate --data my-photos --out older.onnx
   circledet-export --model runs/first/model.onnx --int8 --data my-photos --out robot.onnx
   circledet-export --int8 --data unlabelled-photos --out tomato-int8.onnx        (the shipped model))";
@@ -42,9 +43,12 @@ Dataset read_photos(const Arguments& arguments) {
 int run_export(Arguments& arguments) {
     const std::filesystem::path model = arguments.model.empty() ? shipped_model() : arguments.model;
     if (!arguments.backbone.empty()) {
-        join_backbone(model, arguments.backbone, arguments.out);
+        join_backbone(arguments.model.empty() || model == "large" ? shipped_large_weights() : model,
+                      arguments.backbone, arguments.out);
         return done;
     }
+    if (model == "large" && !std::filesystem::exists(model))
+        throw Error("large is shipped without DINOv2: give that file with --backbone; see docs/training.md");
     if (arguments.own_weights) {
         write_own_weights(model, arguments.out);
         return done;

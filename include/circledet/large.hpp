@@ -9,6 +9,9 @@
 
 namespace circledet {
 
+/// The own weights of the large tomato model that is installed with the library.
+CIRCLEDET_API std::filesystem::path shipped_large_weights();
+
 /// Writes all but DINOv2's weights, as a safetensors file. Throws Error for a model that holds no DINOv2, or
 /// if `out` exists.
 CIRCLEDET_API void write_own_weights(const std::filesystem::path& model, const std::filesystem::path& out);

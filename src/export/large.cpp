@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "detect/installed_files.hpp"
 #include "model/onnx_writer.hpp"
 #include "model/safetensors.hpp"
 #include "zoo/dinov2.hpp"
@@ -15,6 +16,10 @@ void require_transformer(const Model& model) {
 }
 
 }  // namespace
+
+fs::path shipped_large_weights() {
+    return installed_files() / "data" / "large.safetensors";
+}
 
 void write_own_weights(const fs::path& model, const fs::path& out) {
     if (fs::exists(out)) throw Error(out.string() + ": this file would be overwritten; choose another name");

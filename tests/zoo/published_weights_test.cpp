@@ -6,6 +6,7 @@
 
 #include <opencv2/core.hpp>
 
+#include "circledet/evaluate.hpp"
 #include "features.hpp"
 #include "support.hpp"
 #include "zoo/dinov2.hpp"
@@ -67,6 +68,19 @@ TEST(PublishedWeights, GiveTheReferencesTokensInDinov2) {
 }
 
 using Large = InScratch;
+
+TEST_F(Large, AsShippedFindsDrawnTomatoes) {
+    const fs::path file = published("dinov2-small");
+    if (!fs::exists(file)) GTEST_SKIP() << "CIRCLEDET_WEIGHTS lacks the file";
+    EXPECT_THAT(shell("circledet-export --model large --out large.onnx").err, HasSubstr("--backbone"));
+    ASSERT_EQ(shell("circledet-export --model large --out large.onnx --backbone " + file.string()).status, 0);
+    ASSERT_EQ(shell("circledet-data scenes --count 4 --out scenes").status, 0);
+    const Dataset scenes = read_dataset("scenes");
+    const Evaluation scored = evaluate(
+        scenes,
+        {.split = "all", .models = {"large.onnx"}, .rule = {.any_class = true}, .detect = {.size = 448}});
+    EXPECT_GT(scored.results.at(0).ap.all_points, 0.7);
+}
 
 TEST_F(Large, TravelsWithoutDinov2AndComesBackWhole) {
     const fs::path file = published("dinov2-small");
