@@ -14,9 +14,9 @@ namespace {
 /// Scales disagree a little on an object's size, so this is under the usual 0.5.
 constexpr double same_object_iou = 0.4;
 
-/// Scores are averaged as cubes. A plain mean ranks as well, but lies lower than the score of a single pass,
-/// for which the model's threshold was chosen.
-constexpr double score_power = 3;
+/// Scores are averaged as fourth powers. A plain mean ranks as well, but lies lower than the score of a
+/// single pass, for which the model's threshold was chosen.
+constexpr double score_power = 4;
 
 /// How well a scale sees an object of this radius, up to 1. It is never 0: some scale has to answer, and
 /// a speck that no scale sees well is then doubted by all of them.

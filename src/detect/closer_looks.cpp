@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "detect/agreement.hpp"
+#include "detect/scales.hpp"
 
 namespace circledet {
 namespace {
@@ -12,16 +13,14 @@ namespace {
 constexpr int look_side = 96;
 constexpr double look_margin = 16;
 constexpr std::size_t most_looks = 3 * 512 * 512 / (look_side * look_side);
-/// From this diameter a score can be trusted.
-constexpr double trusted_diameter = 24;
 
 }  // namespace
 
 std::vector<Tile> plan_closer_looks(cv::Size image, double scale, std::vector<Detection> found,
                                     double threshold) {
     std::erase_if(found, [&](const Detection& each) {
-        return 2 * each.circle.radius * scale >= trusted_diameter || each.score < lowest_vote(threshold) ||
-               each.score > 1.2 * threshold;
+        return 2 * each.circle.radius * scale >= smallest_clear || each.score < lowest_vote(threshold) ||
+               each.score >= threshold;
     });
     std::ranges::stable_sort(found, std::greater{}, &Detection::score);
 

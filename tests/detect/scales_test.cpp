@@ -83,7 +83,7 @@ TEST(Agreement, CountsOnlyTheScalesThatCouldHaveSeenAnObject) {
     };
     EXPECT_NEAR(score_if_missed_at(0.1), 0.8, 0.01);
     EXPECT_NEAR(score_if_missed_at(20), 0.8, 0.01);
-    EXPECT_NEAR(score_if_missed_at(2), 0.8 / std::cbrt(2), 1e-9);
+    EXPECT_NEAR(score_if_missed_at(2), 0.8 / std::pow(2, 0.25), 1e-9);
     const auto elsewhere = [](const Circle&) { return false; };
     EXPECT_NEAR(merge_scales({{1, row_of(1, 20)}, {2, {}, elsewhere}}, 0.45).at(0).score, 0.8, 1e-9);
 }
@@ -96,7 +96,7 @@ TEST(Agreement, AveragesCirclesBoxesAndClasses) {
     EXPECT_THAT(merged[0].circle, near({101, 100, 21}, 1e-9));
     EXPECT_NEAR(merged[0].box.value_or(Box{}).x1, 122, 1e-9);
     // The classes' means are 1.2 / 3 and 1.3 / 3.
-    const double score = std::cbrt((0.216 + 0.027) / 2);
+    const double score = std::pow((0.1296 + 0.0081) / 2, 0.25);
     EXPECT_EQ(merged[0].class_id, 1);
     EXPECT_THAT(merged[0].class_scores,
                 ElementsAre(DoubleNear(score * 12 / 13, 1e-9), DoubleNear(score, 1e-9)));
