@@ -13,13 +13,16 @@ namespace {
 constexpr int look_side = 96;
 constexpr double look_margin = 16;
 constexpr std::size_t most_looks = 3 * 512 * 512 / (look_side * look_side);
+/// From this diameter a score can be trusted. It is over `smallest_clear`, since a network that barely sees
+/// an object also takes it for larger than it is.
+constexpr double trusted_diameter = 1.25 * smallest_clear;
 
 }  // namespace
 
 std::vector<Tile> plan_closer_looks(cv::Size image, double scale, std::vector<Detection> found,
                                     double threshold) {
     std::erase_if(found, [&](const Detection& each) {
-        return 2 * each.circle.radius * scale >= smallest_clear || each.score < lowest_vote(threshold) ||
+        return 2 * each.circle.radius * scale >= trusted_diameter || each.score < lowest_vote(threshold) ||
                each.score >= threshold;
     });
     std::ranges::stable_sort(found, std::greater{}, &Detection::score);
