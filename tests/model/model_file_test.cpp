@@ -56,7 +56,7 @@ TEST_F(ModelFile, WithAnUnknownLayerActivationOrHeadIsRefusedByName) {
     const std::string bytes = to_onnx(read_model(disc_model()));
     for (const std::string known : {"upsample", "relu", "dense"}) {
         std::string changed = bytes;
-        const std::size_t place = changed.find((known == "dense" ? "\"kind\":\"" : ":\"") + known + "\"");
+        const std::size_t place = changed.find((known == "dense" ? R"("kind":")" : ":\"") + known + "\"");
         changed[changed.find(known, place)] = 'x';
         write_file("m.onnx", changed);
         EXPECT_THAT(error_of([] { Detector::load("m.onnx"); }), HasSubstr("\"x" + known.substr(1) + "\""));

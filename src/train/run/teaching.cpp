@@ -13,35 +13,35 @@
 namespace circledet {
 namespace {
 
-void add_photos(const fs::path& folder, bool known_empty, std::vector<Photo>& photos) {
-    const std::size_t before = photos.size();
-    for (const fs::path& file : list_files(folder)) {
-        if (!is_photo_name(file)) continue;
-        Photo& photo = photos.emplace_back(Photo{.file = file, .split = "train"});
-        try {
-            const cv::Size size = read_image_header(file).shown();
-            photo.readable = true;
-            photo.width = size.width;
-            photo.height = size.height;
-        } catch (const Error&) {
-            continue;
-        }
-        if (known_empty) continue;
-        const Box frame = frame_of(photo.width, photo.height);
-        photo.labels = {{.circle = circle_from_box(frame, frame), .box = frame, .crowd = true}};
-    }
-    if (photos.size() == before) throw Error(folder.string() + ": the folder holds no photos");
+Photo photo_without_labels(const fs::path& file, bool known_empty) {
+    const cv::Size size = read_image_header(file).shown();
+    Photo photo{.file = file, .readable = true, .width = size.width, .height = size.height, .split = "train"};
+    const Box frame = frame_of(size.width, size.height);
+    if (!known_empty) photo.labels = {{.circle = circle_from_box(frame, frame), .box = frame, .crowd = true}};
+    return photo;
 }
 
 }  // namespace
 
-std::vector<Photo> photos_without_labels(const TrainOptions& options) {
+void add_photos_without_labels(TrainingSet& set, const TrainOptions& options,
+                               const std::function<void(const std::string&)>& say) {
     if (!options.unlabelled.empty() && options.teacher.empty())
         throw Error("TrainOptions::unlabelled needs TrainOptions::teacher, to say what the photos hold");
-    std::vector<Photo> photos;
-    for (const fs::path& folder : options.background) add_photos(folder, true, photos);
-    for (const fs::path& folder : options.unlabelled) add_photos(folder, false, photos);
-    return photos;
+    const auto add = [&](const fs::path& folder, bool known_empty) {
+        std::vector<fs::path> files = list_files(folder);
+        std::erase_if(files, [](const fs::path& file) { return !is_photo_name(file); });
+        if (files.empty()) throw Error(folder.string() + ": the folder holds no photos");
+        for (const fs::path& file : files) {
+            try {
+                set.train.push_back(photo_without_labels(file, known_empty));
+            } catch (const Error& error) {
+                say(std::string(error.what()) + "; left out");
+                ++set.unreadable;
+            }
+        }
+    };
+    for (const fs::path& folder : options.background) add(folder, true);
+    for (const fs::path& folder : options.unlabelled) add(folder, false);
 }
 
 std::optional<Model> read_teacher(const TrainOptions& options, const ModelInfo& student) {

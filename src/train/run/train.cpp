@@ -54,6 +54,15 @@ std::string val_fingerprint(const PhotoStore& photos, const std::vector<std::str
     return content_hash(text);
 }
 
+/// What a teacher has learned of a photo reaches its student too.
+void remember_photos(Model& model, const PhotoStore& photos, const std::optional<Model>& teacher) {
+    const std::vector<std::string> hashes = photos.hashes();
+    std::set<std::string> seen(hashes.begin(), hashes.end());
+    seen.insert(model.trained_on.begin(), model.trained_on.end());
+    if (teacher) seen.insert(teacher->trained_on.begin(), teacher->trained_on.end());
+    model.trained_on.assign(seen.begin(), seen.end());
+}
+
 /// A checkpoint, with the budget that the options now give. Anything else that they change is refused.
 Checkpoint resumed(const RunFolder& folder, const TrainOptions& options) {
     Checkpoint checkpoint = folder.read_checkpoint();
@@ -115,14 +124,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
         start.model.info.multi_scale = start.config.multi_scale;
     }
 
-    for (const Photo& photo : photos_without_labels(options)) {
-        if (photo.readable) {
-            set.train.push_back(photo);
-        } else {
-            say(photo.file.string() + ": the photo cannot be opened; left out");
-            ++set.unreadable;
-        }
-    }
+    add_photos_without_labels(set, options, say);
     const std::optional<Model> teacher = read_teacher(options, start.model.info);
 
     const int size = start.model.info.working_size;
@@ -151,11 +153,7 @@ TrainSummary train(const Dataset& dataset, const TrainOptions& options) {
         }
         start.state.val_data = val_data;
     }
-    const std::vector<std::string> hashes = train_photos.hashes();
-    std::set<std::string> seen(hashes.begin(), hashes.end());
-    seen.insert(start.model.trained_on.begin(), start.model.trained_on.end());
-    if (teacher) seen.insert(teacher->trained_on.begin(), teacher->trained_on.end());
-    start.model.trained_on.assign(seen.begin(), seen.end());
+    remember_photos(start.model, train_photos, teacher);
 
     say(fmt::format("training {} ({} parameters) from {}", start.config.network.backbone,
                     parameter_count(start.model.network), origin));
