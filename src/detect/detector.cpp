@@ -10,6 +10,7 @@
 #include "detect/multi_scale.hpp"
 #include "detect/network_input.hpp"
 #include "detect/scales.hpp"
+#include "detect/score_map.hpp"
 #include "detect/tiles.hpp"
 #include "geometry/placement.hpp"
 #include "heads/head.hpp"
@@ -68,10 +69,7 @@ public:
         Workspace work;
         StageTimes unused;
         run(image, size, order, work, unused);
-        cv::Mat odds;
-        const Tensor logits = best_logits(head_, work.outputs, {size.width, size.height});
-        cv::exp(-cv::Mat(logits.values).reshape(1, static_cast<int>(logits.shape[0])), odds);
-        return 1 / (1 + odds);
+        return score_map(head_, work.outputs, size);
     }
 
 private:

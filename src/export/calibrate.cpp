@@ -10,6 +10,7 @@
 
 #include "base/statistics.hpp"
 #include "detect/network_input.hpp"
+#include "detect/score_map.hpp"
 #include "heads/head.hpp"
 #include "model/onnx_writer.hpp"
 #include "runtime/native/native.hpp"
@@ -59,10 +60,7 @@ void fill(NetworkInput& input, const Model& model, const cv::Mat& image) {
 
 /// How much each place matters: the square of its score.
 cv::Mat attention_of(const Model& model, const std::vector<Tensor>& outputs, cv::Size size) {
-    const Tensor logits = best_logits(head_of(model.info), outputs, {size.width, size.height});
-    cv::Mat odds;
-    cv::exp(-cv::Mat(logits.values).reshape(1, static_cast<int>(logits.shape[0])), odds);
-    const cv::Mat scores = 1 / (1 + odds);
+    const cv::Mat scores = score_map(head_of(model.info), outputs, size);
     return scores.mul(scores);
 }
 

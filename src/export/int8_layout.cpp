@@ -3,8 +3,6 @@
 namespace circledet {
 namespace {
 
-using Ints = std::vector<std::int64_t>;
-
 std::string channels_last(OnnxGraph& graph, const std::string& value) {
     return graph.transposed(value, {0, 2, 3, 1});
 }
@@ -18,9 +16,7 @@ std::string channels_first(OnnxGraph& graph, const std::string& value) {
 std::string four_channel_input(OnnxGraph& graph) {
     const std::string first_plane =
         graph.node("Slice", {input_name, graph.list({0}), graph.list({1}), graph.list({1})});
-    std::string padded = graph.node("Concat", {input_name, first_plane});
-    graph.attribute("axis", 1);
-    return padded;
+    return graph.joined({input_name, first_plane}, 1);
 }
 
 Tensor with_fourth_channel(const Tensor& kernel) {
@@ -36,17 +32,11 @@ Tensor with_fourth_channel(const Tensor& kernel) {
 
 std::string doubled(OnnxGraph& graph, const std::string& integers, int channels) {
     const auto twice = [&](const std::string& value, std::int64_t axis) {
-        std::string result = graph.node("Concat", {value, value});
-        graph.attribute("axis", axis);
-        return result;
+        return graph.joined({value, value}, axis);
     };
-    // In a shape, 0 keeps that side and -1 takes the rest.
-    const auto reshaped = [&](const std::string& value, const Ints& shape) {
-        return graph.node("Reshape", {value, graph.list(shape)});
-    };
-    const std::string wide = reshaped(twice(channels_last(graph, integers), 3), {1, 0, -1, channels});
-    return channels_first(graph,
-                          reshaped(twice(reshaped(wide, {-1, 1, 0, channels}), 1), {1, -1, 0, channels}));
+    const std::string wide = graph.reshaped(twice(channels_last(graph, integers), 3), {1, 0, -1, channels});
+    return channels_first(
+        graph, graph.reshaped(twice(graph.reshaped(wide, {-1, 1, 0, channels}), 1), {1, -1, 0, channels}));
 }
 
 std::string pointwise_product(OnnxGraph& graph, const std::string& input, const std::string& name,

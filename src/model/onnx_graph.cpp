@@ -89,6 +89,16 @@ std::string OnnxGraph::list(const std::vector<std::int64_t>& values) {
     return constant(fmt::format("list{}", values), {std::ssize(values)}, values);
 }
 
+std::string OnnxGraph::joined(const std::vector<std::string>& values, std::int64_t axis) {
+    std::string result = node("Concat", values);
+    attribute("axis", axis);
+    return result;
+}
+
+std::string OnnxGraph::reshaped(const std::string& value, const std::vector<std::int64_t>& shape) {
+    return node("Reshape", {value, list(shape)});
+}
+
 std::string OnnxGraph::transposed(const std::string& value, const std::vector<std::int64_t>& order) {
     std::string result = node("Transpose", {value});
     attribute("perm", order);
@@ -139,10 +149,7 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
             attribute("nearest_mode", "floor");
             return output;
         }
-        case Op::concat:
-            output = node("Concat", inputs);
-            attribute("axis", 1);
-            return output;
+        case Op::concat: return joined(inputs, 1);
         case Op::channel_mean:
         case Op::channel_max:
             output = node(layer.op == Op::channel_mean ? "ReduceMean" : "ReduceMax", inputs);

@@ -35,6 +35,9 @@ public:
 
     std::string scalar(float value);
     std::string list(const std::vector<std::int64_t>& values);
+    std::string joined(const std::vector<std::string>& values, std::int64_t axis);
+    /// In a shape, 0 keeps that side and -1 takes the rest.
+    std::string reshaped(const std::string& value, const std::vector<std::int64_t>& shape);
     std::string transposed(const std::string& value, const std::vector<std::int64_t>& order);
 
     /// Adds a layer's own operation, without its batch norm and activation. `inputs` go on with its kernel
