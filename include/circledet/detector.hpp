@@ -39,6 +39,10 @@ struct DetectOptions {
     bool tile = false;      ///< Search at full resolution, in overlapping tiles.
     double min_radius = 0;  ///< Smaller objects, such as those in the next row, are left out.
     ChannelOrder channel_order = ChannelOrder::bgr;
+    /// Whether to measure ripeness. By default it is measured for the classes that ripen: see
+    /// Detector::ripens.
+    std::optional<bool> ripeness;
+    StageCuts stage_cuts;
 };
 
 /// The time that each stage of one call took, in milliseconds.
@@ -46,6 +50,7 @@ struct StageTimes {
     double resize = 0;
     double network = 0;
     double decode = 0;
+    double ripeness = 0;
 };
 
 /// A trained model, ready to run. It is immutable: copies are cheap, and threads may share one.
@@ -65,6 +70,9 @@ public:
 
     /// The names that Detection::class_id indexes.
     [[nodiscard]] const std::vector<std::string>& classes() const;
+    /// Whether, with these options, any of its detections get a ripeness. By default those of a class that is
+    /// named "tomato" or "tomatoes" do, in any letter case.
+    [[nodiscard]] bool ripens(const DetectOptions& options = {}) const;
     /// The score with the best F1 on the model's validation photos.
     [[nodiscard]] double threshold() const;
     /// The longer side at which the network sees an image in a single pass by default.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "circledet/api.hpp"
+#include "circledet/stage.hpp"
 
 // Coordinates are continuous pixels in the image as a viewer shows it: x runs right, y runs down, and
 // (0, 0) is the top left corner of the top left pixel.
@@ -42,6 +43,9 @@ struct Detection {
     std::vector<double> class_scores;
     /// The box that the detector gave, if it gives boxes. `circle` then follows from it, as for labels.
     std::optional<Box> box;
+    /// From 0 (green) to 1 (red). Unset for objects that do not ripen, and where no colour can be seen.
+    std::optional<double> ripeness;
+    std::optional<RipenessStage> stage;  ///< Set whenever `ripeness` is.
 
     bool operator==(const Detection&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "circledet/detector.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include <opencv2/core.hpp>
@@ -7,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/pool.hpp"
 #include "base/stopwatch.hpp"
+#include "circledet/ripeness.hpp"
 #include "detect/multi_scale.hpp"
 #include "detect/network_input.hpp"
 #include "detect/scales.hpp"
@@ -28,6 +31,7 @@ struct Workspace {
 
 void check(const cv::Mat& image, const DetectOptions& options) {
     check_image(image);
+    check_cuts(options.stage_cuts);
     if (options.threshold && !(*options.threshold >= 0 && *options.threshold <= 1)) {
         throw Error("threshold must be from 0 to 1, but is " + std::to_string(*options.threshold));
     }
@@ -35,6 +39,12 @@ void check(const cv::Mat& image, const DetectOptions& options) {
         throw Error("size must be from " + std::to_string(min_working_size) + " to " +
                     std::to_string(max_working_size) + ", but is " + std::to_string(*options.size));
     }
+}
+
+/// The scale is the tomato's. Classes such as "ripe" or "green tomato" are a user's own stages.
+bool class_ripens(std::string name, const DetectOptions& options) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    return options.ripeness.value_or(name == "tomato" || name == "tomatoes");
 }
 
 }  // namespace
@@ -121,10 +131,19 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
         const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
         found = loaded_->search(image, {{}, image.size()}, size, options, spent);
     }
-    const Stopwatch watch;
+    Stopwatch watch;
     found = suppress(std::move(found), loaded_->info().suppression_iou);
     std::erase_if(found, [&](const Detection& each) { return each.circle.radius < options.min_radius; });
-    spent.decode += 1000 * watch.seconds();
+    spent.decode += 1000 * watch.lap();
+    if (ripens(options)) {
+        measure_ripeness(image, found, options.stage_cuts, options.channel_order);
+        for (Detection& each : found) {
+            if (class_ripens(classes()[each.class_id], options)) continue;
+            each.ripeness.reset();
+            each.stage.reset();
+        }
+        spent.ripeness += 1000 * watch.lap();
+    }
     return found;
 }
 
@@ -141,6 +160,11 @@ cv::Mat Detector::heatmap(const cv::Mat& image, const DetectOptions& options) co
 
 const std::vector<std::string>& Detector::classes() const {
     return loaded_->info().classes;
+}
+
+bool Detector::ripens(const DetectOptions& options) const {
+    return std::ranges::any_of(classes(),
+                               [&](const std::string& name) { return class_ripens(name, options); });
 }
 
 double Detector::threshold() const {
