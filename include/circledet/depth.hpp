@@ -35,6 +35,9 @@ struct Intrinsics {
 struct Sphere {
     std::array<double, 3> position_mm{};  ///< Of the centre, a radius behind the skin that the camera sees.
     double diameter_mm = 0;
+    double visible = 1;  ///< The share of its outline's area that nothing hides, the frame's edge included.
+    /// How sure the fit is, from 0 to 1. It rises with the share of the skin that has depth and lies on it.
+    double confidence = 1;
 };
 
 /// One depth image that is aligned to the colour image. Values are z, not range; 0 and NaN mean no reading.
@@ -49,6 +52,10 @@ public:
     /// Fits a sphere to the depth in and around a detected circle. Leaves in front and holes do not move it.
     /// Returns nothing if too little of the fruit has depth.
     [[nodiscard]] std::optional<Sphere> locate(const Circle& circle) const;
+
+    /// A z that the fruit's centre lies beyond, whatever hides it, for where no sphere fits. Returns nothing
+    /// if hardly any of the circle has depth.
+    [[nodiscard]] std::optional<double> least_depth_mm(const Circle& circle) const;
 
 private:
     /// In millimetres; 0 for no reading, and outside the image.

@@ -8,18 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "circledet/depth.hpp"
 #include "circledet/detector.hpp"
+#include "circledet/finding.hpp"
 
 namespace circledet {
-
-/// A detection, with whatever else was asked for.
-struct Finding {
-    Detection detection;
-    std::string class_name;
-    std::optional<int> id;
-    std::optional<Sphere> sphere;  ///< Unset where too little of the fruit has depth.
-};
 
 /// What was found in one photo or frame.
 struct ImageResult {
@@ -33,10 +25,14 @@ struct ImageResult {
     /// When tracking: the distinct fruit so far in this video or sequence of photos, for every class.
     std::optional<std::map<std::string, int>> counts;
     std::vector<std::string> classes;  ///< The model's, which Detection::class_scores follows.
+    /// When tracking fruit that ripens: `counts` again, for every stage.
+    std::optional<std::map<RipenessStage, int>> stage_counts;
 };
 
 struct DepthSource {
-    std::filesystem::path folder;  ///< Holds a 16-bit PNG with the stem of each photo.
+    /// Holds a 16-bit PNG with the stem of each photo. A video's are numbered by frame, here or in a
+    /// subfolder with its stem.
+    std::filesystem::path folder;
     Intrinsics camera;
     double mm_per_unit = 1;
     std::optional<double> max_depth_mm;  ///< Fruit beyond this is left out; fruit of unknown depth stays.

@@ -9,16 +9,20 @@
 #include <opencv2/core/mat.hpp>
 
 #include "circledet/error.hpp"
-#include "circledet/geometry.hpp"
+#include "circledet/finding.hpp"
 
 namespace circledet {
 
 struct TrackOptions {
     double threshold = 0.3;  ///< The score that starts a track. Use the detector's threshold.
     int max_gap = 25;        ///< For frames without a time: `max_gap_seconds` in frames.
-    int min_hits = 3;        ///< A fruit counts once it has reached the threshold in this many frames.
+    /// A fruit counts once it has reached the threshold in this many frames; in fewer if the camera moves so
+    /// far between frames that few of them show it.
+    int min_hits = 3;
     /// A fruit that goes unseen for longer than this, and for more than two frames, comes back as a new one.
     double max_gap_seconds = 1;
+    /// A fruit that is beyond this in most of its sightings with a depth is neither returned nor counted.
+    std::optional<double> max_depth_mm;
 
     /// The threshold to detect at: weaker detections carry a track while a leaf is in front.
     [[nodiscard]] double weak_threshold() const { return threshold / 3; }
@@ -28,6 +32,14 @@ struct TrackedDetection {
     Detection detection;
     int id = 0;             ///< From 1, and never used again.
     std::size_t index = 0;  ///< Its place among the detections that were given.
+};
+
+/// Which frame it is, for the records.
+struct FrameStamp {
+    std::optional<double> time;       ///< In seconds on any clock. Give it for every frame or for none.
+    std::optional<long long> number;  ///< By default one more than the last, from 0.
+    /// The size of the image in whose pixels the findings are, if the frame is a reduced copy of it.
+    std::optional<cv::Size> full_size;
 };
 
 /// Follows fruit that stands still while the camera moves, and counts each once. One for each video; its
@@ -45,8 +57,20 @@ public:
     std::vector<TrackedDetection> update(const cv::Mat& frame, const std::vector<Detection>& detections,
                                          std::optional<double> time = {});
 
+    /// As update(), for findings, whose depth then enters the records. It gives them their `id` and `record`,
+    /// and leaves out those that are part of no track.
+    void follow(const cv::Mat& frame, std::vector<Finding>& findings, const FrameStamp& stamp = {});
+
     /// The number of distinct fruit so far, by class id. A fruit has the class that it scored most as.
     [[nodiscard]] std::map<int, int> counts() const;
+    /// The same by stage, of the fruit that have one.
+    [[nodiscard]] std::map<RipenessStage, int> stage_counts() const;
+
+    /// The fruit that may still be seen again, by id. Some are not counted, or not yet.
+    [[nodiscard]] std::vector<FruitRecord> records() const;
+    /// The counted fruit that the last frame ended, which are then forgotten. These after each frame, and the
+    /// counted ones among records() after the last, are each counted fruit once.
+    [[nodiscard]] const std::vector<FruitRecord>& ended() const;
 
 private:
     class State;

@@ -23,6 +23,7 @@ DetectOptions SteadySize::options_for(const cv::Mat& frame) {
     DetectOptions look = options_;
     look.size.reset();
     look.threshold.reset();
+    look.ripeness = false;
     for (const Detection& each : detector_.detect(frame, look))
         diameters_.push_back(2 * each.circle.radius / std::max(frame.cols, frame.rows));
     options_.size = size_for_objects(frame.size(), detector_.working_size(), diameters_);

@@ -11,6 +11,7 @@
 #include <Eigen/Geometry>
 #include <fmt/format.h>
 
+#include "base/statistics.hpp"
 #include "harvest/sphere_fit.hpp"
 
 namespace circledet {
@@ -103,6 +104,10 @@ std::optional<Cone> cone_of(const Circle& circle, const Intrinsics& camera) {
     return cone;
 }
 
+bool is_sane(const Circle& circle) {
+    return circle.radius > 0 && std::abs(circle.x) + std::abs(circle.y) + circle.radius < 1e6;
+}
+
 }  // namespace
 
 DepthImage::DepthImage(cv::Mat depth, double mm_per_unit, const Intrinsics& camera, cv::Size photo)
@@ -139,8 +144,7 @@ double DepthImage::depth_at(int x, int y) const {
 }
 
 std::optional<Sphere> DepthImage::locate(const Circle& circle) const {
-    if (!(circle.radius > 0 && std::abs(circle.x) + std::abs(circle.y) + circle.radius < 1e6))
-        return std::nullopt;
+    if (!is_sane(circle)) return std::nullopt;
     // About a thousand points are enough, whatever the fruit's size.
     const double reach = 1.1 * circle.radius;
     const int step = std::max(1, cvRound(reach / 18));
@@ -155,7 +159,44 @@ std::optional<Sphere> DepthImage::locate(const Circle& circle) const {
     const std::optional<Cone> cone = cone_of(circle, camera_);
     const std::optional<Ball> ball = cone ? fit_ball(points, *cone) : std::nullopt;
     if (!ball) return std::nullopt;
-    return Sphere{{ball->centre.x(), ball->centre.y(), ball->centre.z()}, 2 * ball->radius};
+
+    // Readings over the ball are on it, in front of it, or behind it where the fruit is not quite round.
+    double on = 0;
+    double hidden = 0;
+    double over = 0;
+    for (const Eigen::Vector3d& point : points) {
+        const double along = point.normalized().dot(ball->centre);
+        const double half_chord_squared =
+            along * along + ball->radius * ball->radius - ball->centre.squaredNorm();
+        if (half_chord_squared < 0) continue;
+        const double behind_skin = (point.norm() - along + std::sqrt(half_chord_squared)) / ball->radius;
+        over += 1;
+        on += std::abs(behind_skin) < 0.3 ? 1 : 0;
+        hidden += behind_skin < -0.3 ? 1 : 0;
+    }
+    return Sphere{{ball->centre.x(), ball->centre.y(), ball->centre.z()},
+                  2 * ball->radius,
+                  1 - ratio(hidden, over),
+                  ratio(on, over)};
+}
+
+std::optional<double> DepthImage::least_depth_mm(const Circle& circle) const {
+    // The middle of the circle shows the fruit or what hides it, and little of what is behind.
+    constexpr int steps = 6;
+    if (!is_sane(circle)) return std::nullopt;
+    std::vector<double> readings;
+    for (int row = -steps; row <= steps; ++row) {
+        for (int column = -steps; column <= steps; ++column) {
+            if (row * row + column * column > steps * steps) continue;
+            const double spacing = 0.6 * circle.radius / steps;
+            readings.push_back(
+                depth_at(cvFloor(circle.x + column * spacing), cvFloor(circle.y + row * spacing)));
+        }
+    }
+    const std::size_t all = readings.size();
+    std::erase(readings, 0);
+    if (5 * readings.size() < all) return std::nullopt;
+    return quantile(readings, 0.5);
 }
 
 }  // namespace circledet

@@ -70,10 +70,7 @@ void locate(ImageResult& result, const fs::path& depth_file, const DepthSource& 
         return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height});
     });
     result.has_depth = true;
-    for (Finding& finding : result.findings) finding.sphere = depth.locate(finding.detection.circle);
-    std::erase_if(result.findings, [&](const Finding& each) {
-        return each.sphere && source.max_depth_mm && each.sphere->position_mm[2] > *source.max_depth_mm;
-    });
+    locate(result.findings, depth);
 }
 
 }  // namespace circledet

@@ -37,7 +37,7 @@ private:
     std::unordered_map<std::string, std::vector<Claim>> claims_;
 };
 
-/// Gives the findings their spheres, and drops those beyond the source's limit.
+/// Gives the findings their spheres.
 void locate(ImageResult& result, const std::filesystem::path& depth_file, const DepthSource& source);
 
 }  // namespace circledet

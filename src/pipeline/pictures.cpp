@@ -12,7 +12,7 @@ namespace circledet {
 void annotate(cv::Mat& image, const ImageResult& result) {
     const double scale = ratio(image.cols, result.width);
     std::vector<Mark> marks;
-    for (const auto& [detection, name, id, sphere] : result.findings) {
+    for (const auto& [detection, name, id, sphere, depth_mm, record] : result.findings) {
         std::string caption = id ? fmt::format("#{}", *id) : fmt::format("{:.2f}", detection.score);
         if (result.classes.size() > 1) caption += " " + class_caption(name, detection.class_id);
         if (sphere) caption += fmt::format(" {:.0f} mm", sphere->diameter_mm);

@@ -14,6 +14,7 @@
 #include "circledet/video.hpp"
 #include "detect/scales.hpp"
 #include "eval/reduced_search.hpp"
+#include "harvest/stream_options.hpp"
 #include "pipeline/depth_files.hpp"
 #include "pipeline/in_order.hpp"
 #include "pipeline/photo_walk.hpp"
@@ -59,16 +60,19 @@ int count_workers(const std::vector<std::string>& inputs, const PipelineOptions&
     return options.load.threads > 0 ? options.load.threads : cv::getNumberOfCPUs();
 }
 
+StreamOptions stream_options(const PipelineOptions& options) {
+    return {options.detect, options.track, options.depth ? options.depth->max_depth_mm : std::nullopt};
+}
+
 class Pipeline {
 public:
     Pipeline(Detector detector, const std::vector<std::string>& inputs, const PipelineOptions& options)
         : options_(&options),
           workers_(count_workers(inputs, options)),
           detector_(std::move(detector)),
-          tracking_{.threshold = options.detect.threshold.value_or(detector_.threshold())},
-          detect_(options.detect),
+          tracking_(track_options(detector_, stream_options(options))),
+          detect_(detect_options(detector_, stream_options(options))),
           base_(common_folder(inputs)) {
-        if (options.track) detect_.threshold = tracking_.weak_threshold();
         if (!options.out.empty())
             tables_.emplace(options, std::ranges::any_of(inputs, is_video), detector_.classes());
         if (options.depth) depth_files_.emplace(options.depth->folder, inputs);
@@ -215,11 +219,12 @@ private:
         result.height = job.image.original.height;
         result.classes = detector_.classes();
         const std::vector<Detection> found = detect_in(job.image, detector_, job.detect);
-        for (const Detection& each : found) result.findings.push_back({each, result.classes[each.class_id]});
+        result.findings = findings_of(found, result.classes);
         // Any video has frames with nothing in them.
         job.too_coarse = detector_.chooses_scales(detect_) && !(result.frame && found.empty()) &&
                          may_miss_small_objects(job.image.original, resolution(job.image.original), found);
         if (options_->depth) locate(result, job.depth, *options_->depth);
+        if (tracking_.max_depth_mm && !options_->track) drop_beyond(result.findings, *tracking_.max_depth_mm);
         if (draws_heatmaps()) {
             job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, job.detect));
             if (!result.frame) add_picture(job, heatmap_suffix, std::exchange(job.heat, {}));
@@ -239,7 +244,7 @@ private:
     void track(Job& job) {
         const std::string name = job.result.frame ? job.result.image : folder_of(job.result);
         if (sequence_ && sequence_->name() != name) end_sequence();
-        if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes());
+        if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes(), detector_.ripens(detect_));
         sequence_->follow(job.image, job.result);
         if (!job.result.frame) attempt(job, [&] { draw_photo(job); });
     }

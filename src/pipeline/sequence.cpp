@@ -2,23 +2,19 @@
 
 #include <utility>
 
-#include "geometry/placement.hpp"
-
 namespace circledet {
 
-Sequence::Sequence(std::string name, const TrackOptions& options, std::vector<std::string> classes)
-    : name_(std::move(name)), tracker_(options), classes_(std::move(classes)) {}
+Sequence::Sequence(std::string name, const TrackOptions& options, std::vector<std::string> classes,
+                   bool ripens)
+    : name_(std::move(name)), tracker_(options), classes_(std::move(classes)), ripens_(ripens) {}
 
 void Sequence::follow(const ReducedImage& image, ImageResult& result) {
-    const double scale = 1 / image.scale().x;
-    std::vector<Detection> seen;
-    for (const Finding& finding : result.findings)
-        Placement{scale, scale, scale}.apply(seen.emplace_back(finding.detection));
     const std::optional<double> time = result.frame ? std::optional(result.time) : std::nullopt;
-    for (const TrackedDetection& each : tracker_.update(image.pixels, seen, time))
-        result.findings[each.index].id = each.id;
-    std::erase_if(result.findings, [](const Finding& finding) { return !finding.id; });
+    tracker_.follow(image.pixels, result.findings, {time, result.frame, image.original});
     result.counts = counts();
+    if (!ripens_) return;
+    result.stage_counts = tracker_.stage_counts();
+    for (const RipenessStage stage : all_stages) result.stage_counts->try_emplace(stage, 0);
 }
 
 std::map<std::string, int> Sequence::counts() const {

@@ -13,7 +13,7 @@ namespace circledet {
 /// A video, or the photos of one folder, with the tracker that follows its fruit.
 class Sequence {
 public:
-    Sequence(std::string name, const TrackOptions& options, std::vector<std::string> classes);
+    Sequence(std::string name, const TrackOptions& options, std::vector<std::string> classes, bool ripens);
 
     /// Gives the next image's findings their ids, drops those that are part of no track, and sets its counts.
     void follow(const ReducedImage& image, ImageResult& result);
@@ -26,6 +26,7 @@ private:
     std::string name_;
     Tracker tracker_;
     std::vector<std::string> classes_;
+    bool ripens_;
 };
 
 }  // namespace circledet

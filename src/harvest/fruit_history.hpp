@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include "circledet/finding.hpp"
+
+namespace circledet {
+
+/// Sums the sightings of one fruit up into its record, in constant memory.
+class FruitHistory {
+public:
+    FruitHistory(int id, std::optional<double> max_depth_mm) : max_depth_mm_(max_depth_mm) {
+        record_.id = id;
+    }
+
+    /// `whole` is the share of the fruit that lies inside the frame.
+    void add(const Finding& finding, const Sighting& sighting, const Circle& smoothed, double whole);
+    void set_counted(bool counted) { record_.counted = counted && !is_beyond(); }
+
+    /// Whether most of its sightings with a depth were beyond the limit.
+    [[nodiscard]] bool is_beyond() const { return beyond_lead_ > 0; }
+    [[nodiscard]] const FruitRecord& record() const { return record_; }
+
+private:
+    struct Mean {
+        double sum = 0;
+        double weight = 0;
+
+        void add(double value, double by) {
+            sum += by * value;
+            weight += by;
+        }
+        [[nodiscard]] double value() const { return sum / weight; }
+    };
+
+    void vote(const Detection& detection, double weight);
+    void smooth(const Sphere& seen);
+
+    FruitRecord record_;
+    std::optional<double> max_depth_mm_;
+    int beyond_lead_ = 0;
+    double best_quality_ = -1;
+    std::map<int, double> class_votes_;
+    std::array<Mean, all_stages.size()> ripeness_;
+    Mean diameter_;
+};
+
+}  // namespace circledet
