@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS imgproc imgcodecs videoio)
 
-add_library(circledet_test_support STATIC support.cpp)
+add_library(circledet_test_support STATIC support.cpp support_commands.cpp)
 circledet_compile(circledet_test_support)
 target_include_directories(circledet_test_support PUBLIC .)
 target_compile_definitions(circledet_test_support PRIVATE CIRCLEDET_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

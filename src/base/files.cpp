@@ -1,27 +1,16 @@
 #include "base/files.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <locale>
-#include <memory>
 #include <set>
 #include <system_error>
 
 #include <fmt/format.h>
-#include <unistd.h>
+
+#include "base/c_stream.hpp"
 
 namespace circledet {
 namespace {
-
-struct Close {
-    void operator()(std::FILE* stream) const { static_cast<void>(std::fclose(stream)); }
-};
-using Stream = std::unique_ptr<std::FILE, Close>;
-
-std::string last_error() {
-    return std::generic_category().message(errno);
-}
 
 void collect(const fs::path& folder, std::set<fs::path>& ancestors, std::vector<fs::path>& files) {
     const auto [self, fresh] = ancestors.insert(fs::canonical(folder));
@@ -45,7 +34,7 @@ std::string read_file(const fs::path& file) {
     if (failure) throw Error(fmt::format("{}: {}", file.string(), failure.message()));
     if (size > max_file_bytes) throw Error(file.string() + ": the file is larger than the limit of 1 GiB");
     std::string bytes = about(file, [&] { return std::string(size, '\0'); });
-    const Stream stream(std::fopen(file.c_str(), "rb"));
+    const CStream stream(std::fopen(file.string().c_str(), "rb"));
     if (!stream || std::fread(bytes.data(), 1, size, stream.get()) != size) {
         throw Error(fmt::format("{}: {}", file.string(), last_error()));
     }
@@ -57,25 +46,6 @@ void make_folder(const fs::path& folder) {
     if (!folder.empty()) fs::create_directories(folder, failure);
     if (failure)
         throw Error(fmt::format("{}: cannot make the folder: {}", folder.string(), failure.message()));
-}
-
-fs::path partial_file(const fs::path& file) {
-    return file.parent_path() / ("." + content_hash(file.filename().string()) + ".partial");
-}
-
-void write_file(const fs::path& file, std::string_view bytes, Durability durability) {
-    make_folder(file.parent_path());
-    const fs::path partial = partial_file(file);
-    const Stream stream(std::fopen(partial.c_str(), "wb"));
-    const bool done = stream && std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size() &&
-                      std::fflush(stream.get()) == 0 &&
-                      (durability == Durability::cached || fsync(fileno(stream.get())) == 0) &&
-                      std::rename(partial.c_str(), file.c_str()) == 0;
-    if (done) return;
-    const std::string cause = last_error();
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw Error(fmt::format("{}: cannot write the file: {}", file.string(), cause));
 }
 
 std::string extension_of(const fs::path& file) {

@@ -1,5 +1,5 @@
 find_package(hwy 1.0.3 REQUIRED)
-circledet_folder(runtime USES model LINKS hwy::hwy ${CMAKE_DL_LIBS} SOURCES *.cpp native/*.cpp)
+circledet_folder(runtime USES model LINKS hwy::hwy SOURCES *.cpp native/*.cpp)
 # Unoptimised, these would make a debug build too slow to detect with.
 set_source_files_properties(native/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
@@ -17,6 +17,14 @@ endif()
 
 target_sources(circledet_runtime_folder PRIVATE onnxruntime/onnxruntime.cpp)
 target_include_directories(circledet_runtime_folder SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
-# It is not linked, but loaded when a model needs it: by its name, or else from where it was found here.
-set_source_files_properties(onnxruntime/onnxruntime.cpp PROPERTIES
+if(NOT CIRCLEDET_CORE)
+  target_sources(circledet_runtime_folder PRIVATE onnxruntime/linked.cpp)
+  target_link_libraries(circledet_runtime_folder PUBLIC ${ONNXRUNTIME_LIBRARY})
+  return()
+endif()
+
+# Beside the commands it is loaded when a model needs it: by its name, or else from where it was found here.
+target_sources(circledet_runtime_folder PRIVATE onnxruntime/loaded.cpp)
+target_link_libraries(circledet_runtime_folder PUBLIC ${CMAKE_DL_LIBS})
+set_source_files_properties(onnxruntime/loaded.cpp PROPERTIES
                             COMPILE_DEFINITIONS CIRCLEDET_ONNXRUNTIME_FILE="${ONNXRUNTIME_LIBRARY}")

@@ -56,8 +56,14 @@ TEST(Team, ASecondCallerWorksAloneInsteadOfWaiting) {
 TEST(Team, LeavesOutHelpersThatKeepStallingFramesAndLaterTriesThemAgain) {
     Team team(2);
     for (int frame = 0; frame < 3; ++frame) {
-        const Team::Frame stalled(team);
-        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        std::latch begun(2);
+        const auto start = std::chrono::steady_clock::now();
+        Team::Frame(team).for_each(2, [&](int, int thread) {
+            begun.arrive_and_wait();
+            // However long a busy machine took to start the frame, the stall is most of it.
+            const auto so_far = std::chrono::steady_clock::now() - start;
+            if (thread > 0) std::this_thread::sleep_for(std::chrono::milliseconds(100) + 2 * so_far);
+        });
     }
     for (int frame = 0; frame < 64; ++frame) {
         Team::Frame(team).for_each(2, [&](int, int thread) {

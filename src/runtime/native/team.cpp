@@ -1,7 +1,6 @@
 #include "runtime/native/team.hpp"
 
 #include <algorithm>
-#include <ctime>
 
 namespace circledet::native {
 namespace {
@@ -28,12 +27,6 @@ int take(std::atomic<std::uint32_t>& share, bool first) {
             return static_cast<int>(first ? tasks & first_mask : (tasks >> end_shift) - 1);
     }
     return -1;
-}
-
-std::chrono::nanoseconds thread_cpu_time() {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 }  // namespace
@@ -112,14 +105,17 @@ void Team::run(int count, const void* body, Call call) {
         shares_[thread].tasks = start(thread) | start(thread + 1) << end_shift;
     ring(sleeping_helpers_, work_bell_);
     work(0);
+    if (unfinished_ == 0) return;
+    const Clock::time_point idle_since = Clock::now();
     wait([&] { return unfinished_ == 0; }, sleeping_callers_, done_bell_);
+    held_up_ += std::max<Clock::duration>(Clock::now() - idle_since - awake_time, 0us);
 }
 
 /// Where other programs want the cores, a helper is now and then put off its core in the middle of a task, or
 /// takes the caller's. The frame then takes longer than it would have alone. After a few such frames the
 /// helpers rest, and for longer each time that it happens again.
-void Team::judge(Clock::duration took, Clock::duration worked) {
-    const bool stalled = took - worked > std::max<Clock::duration>(worked / 2, 500us);
+void Team::judge(Clock::duration took) {
+    const bool stalled = held_up_ > std::max<Clock::duration>((took - held_up_) / 2, 500us);
     // A stall is forgotten after some dozens of frames.
     stalls_ = 0.98 * stalls_ + (stalled ? 1 : 0);
     if (stalls_ < 0.1) next_rest_ = shortest_rest;
@@ -137,11 +133,11 @@ Team::Frame::Frame(Team& team) : team_(team), turn_(team.turn_, std::defer_lock)
         return;
     }
     start_ = Clock::now();
-    cpu_start_ = thread_cpu_time();
+    team.held_up_ = {};
 }
 
 Team::Frame::~Frame() {
-    if (turn_) team_.judge(Clock::now() - start_, thread_cpu_time() - cpu_start_);
+    if (turn_) team_.judge(Clock::now() - start_);
 }
 
 }  // namespace circledet::native

@@ -50,7 +50,6 @@ public:
         Team& team_;
         std::unique_lock<std::mutex> turn_;
         std::chrono::steady_clock::time_point start_;
-        std::chrono::nanoseconds cpu_start_{};
     };
 
 private:
@@ -68,7 +67,7 @@ private:
     void run(int count, const void* body, Call call);
     void work(int thread);
     void help(int thread);
-    void judge(Clock::duration took, Clock::duration worked);
+    void judge(Clock::duration took);
 
     /// Waits until `ready()`: awake for a moment, then asleep.
     template <class Ready>
@@ -88,6 +87,7 @@ private:
     std::condition_variable done_bell_;
 
     alignas(128) std::mutex turn_;  ///< Guards all below.
+    Clock::duration held_up_{};     ///< In this frame, the caller's waits beyond the length of a task.
     double stalls_ = 0;
     int rest_ = 0;  ///< The frames for which the helpers stay asleep.
     int next_rest_ = shortest_rest;

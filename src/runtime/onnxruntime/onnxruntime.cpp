@@ -6,11 +6,11 @@
 #include <mutex>
 
 #define ORT_API_MANUAL_INIT
-#include <dlfcn.h>
 #include <onnxruntime_cxx_api.h>
 #include <opencv2/core.hpp>
 
 #include "model/model_info.hpp"
+#include "runtime/onnxruntime/entry.hpp"
 
 namespace circledet {
 namespace {
@@ -25,19 +25,12 @@ auto translated(const char* context, const Action& action) {
     }
 }
 
-/// The library is loaded only for a model that needs it, so a program that runs none starts sooner, and need
-/// not have it.
-void load_library() {
+void start_library() {
     static std::mutex mutex;
-    static bool loaded = false;
+    static bool started = false;
     const std::scoped_lock lock(mutex);
-    if (loaded) return;
-    constexpr const char* name = "libonnxruntime.so.1";
-    void* library = dlopen(name, RTLD_NOW);
-    const std::string failure = library == nullptr ? dlerror() : "";
-    if (library == nullptr) library = dlopen(CIRCLEDET_ONNXRUNTIME_FILE, RTLD_NOW);
-    if (library == nullptr) throw NoOnnxRuntime("ONNX Runtime cannot be loaded: " + failure);
-    const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(dlsym(library, "OrtGetApiBase"))();
+    if (started) return;
+    const OrtApiBase* base = onnxruntime_entry();
     const OrtApi* api = base->GetApi(ORT_API_VERSION);
     if (api == nullptr) {
         throw NoOnnxRuntime(std::string("ONNX Runtime ") + base->GetVersionString() +
@@ -45,7 +38,7 @@ void load_library() {
                             " that circledet was built with");
     }
     Ort::InitApi(api);
-    loaded = true;
+    started = true;
 }
 
 /// The red, green and blue planes, one below the other.
@@ -126,7 +119,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Runtime> open_onnxruntime(std::string_view graph, const LoadOptions& options) {
-    load_library();
+    start_library();
     // Adding a provider logs, which needs an environment.
     const Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "circledet"};
     const Ort::SessionOptions settings = session_options(options);
