@@ -38,6 +38,8 @@ struct Photo {
     /// Set if `file` was unpacked from a zip or a label file: the temporary folder that holds it, which is
     /// removed with the last copy of this pointer.
     std::shared_ptr<const std::filesystem::path> scratch;
+    /// False if no label file speaks of it. With no labels, it then may hold objects that nobody has marked.
+    bool labelled = true;
 };
 
 /// Something wrong in a set. docs/data.md lists the kinds.

@@ -223,7 +223,7 @@ private:
     }
 
     void add(RawPhoto raw, const Place& place) {
-        Photo photo{.id = raw.id, .attributes = raw.attributes};
+        Photo photo{.id = raw.id, .attributes = raw.attributes, .labelled = !raw.implied};
         const std::optional<ImageHeader> header = open(raw, place, photo);
         photo.readable = header.has_value();
         photo.split = split_for(raw, photo);

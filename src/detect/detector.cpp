@@ -10,6 +10,7 @@
 #include "base/pool.hpp"
 #include "base/stopwatch.hpp"
 #include "circledet/ripeness.hpp"
+#include "detect/colour_vote.hpp"
 #include "detect/multi_scale.hpp"
 #include "detect/network_input.hpp"
 #include "detect/scales.hpp"
@@ -75,6 +76,31 @@ public:
         return found;
     }
 
+    /// The peaks in all of `image`: in tiles, at several scales, or in one pass. They may still overlap.
+    std::vector<Detection> search_whole(const cv::Mat& image, const DetectOptions& options, bool scales,
+                                        StageTimes& times) const {
+        if (options.tile) {
+            constexpr int default_tile = 640;
+            std::vector<TiledDetection> tiled;
+            for (const Tile& tile : plan_tiles(image.size(), options.size.value_or(default_tile))) {
+                for (const Detection& each : search(image, tile.region, tile.size, options, times)) {
+                    if (tile.answers_for(each.circle))
+                        tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
+                }
+            }
+            return without_fragments(tiled, info().threshold);
+        }
+        if (scales) {
+            const auto in_tile = [&](const cv::Mat& pixels, const Tile& tile, double lowest) {
+                return search(pixels, tile.region, tile.size,
+                              {.threshold = lowest, .channel_order = options.channel_order}, times);
+            };
+            return search_scales(image, info(), options.threshold.value_or(info().threshold), in_tile, times);
+        }
+        const cv::Size size = scaled_size(image.size(), options.size.value_or(info().working_size));
+        return search(image, {{}, image.size()}, size, options, times);
+    }
+
     cv::Mat heatmap(const cv::Mat& image, cv::Size size, ChannelOrder order) const {
         Workspace work;
         StageTimes unused;
@@ -110,29 +136,17 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
     check(image, options);
     StageTimes unused;
     StageTimes& spent = times != nullptr ? *times : unused;
-    std::vector<Detection> found;
-    if (options.tile) {
-        constexpr int default_tile = 640;
-        std::vector<TiledDetection> tiled;
-        for (const Tile& tile : plan_tiles(image.size(), options.size.value_or(default_tile))) {
-            for (const Detection& each : loaded_->search(image, tile.region, tile.size, options, spent)) {
-                if (tile.answers_for(each.circle))
-                    tiled.push_back({each, std::max(tile.region.width, tile.region.height)});
-            }
-        }
-        found = without_fragments(tiled, threshold());
-    } else if (chooses_scales(options)) {
-        const auto search = [&](const cv::Mat& pixels, const Tile& tile, double lowest) {
-            return loaded_->search(pixels, tile.region, tile.size,
-                                   {.threshold = lowest, .channel_order = options.channel_order}, spent);
-        };
-        found = search_scales(image, loaded_->info(), options.threshold.value_or(threshold()), search, spent);
-    } else {
-        const cv::Size size = scaled_size(image.size(), options.size.value_or(working_size()));
-        found = loaded_->search(image, {{}, image.size()}, size, options, spent);
-    }
+    const ModelInfo& info = loaded_->info();
+    const double wanted = options.threshold.value_or(threshold());
+    DetectOptions search = options;
+    search.threshold = info.colour_weights.empty() ? wanted : lowest_before_vote(wanted, info.class_count());
+    std::vector<Detection> found = loaded_->search_whole(image, search, chooses_scales(options), spent);
     Stopwatch watch;
-    found = suppress(std::move(found), loaded_->info().suppression_iou);
+    found = suppress(std::move(found), info.suppression_iou);
+    if (!info.colour_weights.empty()) {
+        vote_by_colour(info.colour_weights, image, options.channel_order, found);
+        std::erase_if(found, [&](const Detection& each) { return each.score < wanted; });
+    }
     std::erase_if(found, [&](const Detection& each) { return each.circle.radius < options.min_radius; });
     spent.decode += 1000 * watch.lap();
     if (ripens(options)) {

@@ -18,9 +18,11 @@ struct LossConfig {
     double size_weight = 0;
     double class_weight = 0;
     double teacher_weight = 0;
+    bool classes_apart = false;
 
     CIRCLEDET_NAMED_FIELDS(min_diameter, sigma, core, size_emphasis, reframed_background, focal_alpha,
-                           focal_beta, offset_weight, size_weight, class_weight, teacher_weight)
+                           focal_beta, offset_weight, size_weight, class_weight, teacher_weight,
+                           classes_apart)
     bool operator==(const LossConfig&) const = default;
 };
 

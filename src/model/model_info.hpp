@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,10 @@ struct Encoding {
     bool operator==(const Encoding&) const = default;
 };
 
+inline constexpr std::size_t colour_feature_count = 15;
+/// For each class, a weight for each of colour_features(), and then a bias.
+using ColourWeights = std::vector<std::array<double, colour_feature_count + 1>>;
+
 /// All that detection needs to know about a model beyond its graph. A field that a model file lacks keeps the
 /// default given here.
 struct ModelInfo {
@@ -32,10 +38,11 @@ struct ModelInfo {
     Encoding encoding;
     int size_multiple = 32;  ///< The input's sides are padded to a multiple of this.
     int working_size = 512;
-    bool multi_scale =
-        false;  ///< It was trained on all framings, so an image is searched at the sizes it needs.
+    /// It was trained on all framings, so an image is searched at the sizes that it needs.
+    bool multi_scale = false;
     double threshold = 0.3;
     double suppression_iou = 0.5;
+    ColourWeights colour_weights;  ///< Empty if the network alone names the class.
 
     [[nodiscard]] int class_count() const { return static_cast<int>(classes.size()); }
 };

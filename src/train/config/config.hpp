@@ -49,16 +49,18 @@ struct AugmentConfig {
     double noise = 0;
     Range noise_sigma{};
     int combine = 0;
+    bool spare_classes = false;
 
     CIRCLEDET_NAMED_FIELDS(crop, near_object, mosaic, wide_view, wide_scale, close_up, scale, rotation,
                            any_angle, translation, flip, brightness, saturation, tint, unripen, grey_world,
-                           blur, blur_sigma, noise, noise_sigma, combine)
+                           blur, blur_sigma, noise, noise_sigma, combine, spare_classes)
     bool operator==(const AugmentConfig&) const = default;
 };
 
 struct ScheduleConfig {
     double minutes = 0;
     int epochs = 0;
+    int most_steps = 0;
     int batch = 0;
     double learning_rate = 0;
     double weight_decay = 0;
@@ -69,10 +71,12 @@ struct ScheduleConfig {
     int frozen_stages = 0;
     int validations = 0;
     bool keep_last = false;
+    int least_val = 0;
     bool bf16 = false;
 
-    CIRCLEDET_NAMED_FIELDS(minutes, epochs, batch, learning_rate, weight_decay, warmup, drop_epochs,
-                           averaging, backbone_rate, frozen_stages, validations, keep_last, bf16)
+    CIRCLEDET_NAMED_FIELDS(minutes, epochs, most_steps, batch, learning_rate, weight_decay, warmup,
+                           drop_epochs, averaging, backbone_rate, frozen_stages, validations, keep_last,
+                           least_val, bf16)
     bool operator==(const ScheduleConfig&) const = default;
 };
 
@@ -80,12 +84,13 @@ struct Config {
     NetworkConfig network;
     int size = 0;
     bool multi_scale = false;
+    bool colour_vote = false;
     std::int64_t seed = 0;
     LossConfig loss;
     AugmentConfig augment;
     ScheduleConfig schedule;
 
-    CIRCLEDET_NAMED_FIELDS(network, size, multi_scale, seed, loss, augment, schedule)
+    CIRCLEDET_NAMED_FIELDS(network, size, multi_scale, colour_vote, seed, loss, augment, schedule)
     bool operator==(const Config&) const = default;
 };
 
