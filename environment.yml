@@ -29,3 +29,5 @@ dependencies:
   - cli11 >=2.4,<3
   - indicators >=2.3,<3
   - gtest >=1.14,<2
+  - python >=3.10
+  - nanobind >=2.9,<3
