@@ -1,7 +1,7 @@
 find_package(OpenCV REQUIRED COMPONENTS imgproc imgcodecs videoio)
 
 add_custom_target(bench)
-foreach(name frame inputs counting framing features)
+foreach(name frame inputs counting framing features ripeness)
   add_executable(bench-${name} ${name}.cpp)
   circledet_compile(bench-${name})
   target_link_libraries(bench-${name} PRIVATE circledet::circledet folder::export folder::pipeline opencv_videoio)
