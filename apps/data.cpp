@@ -16,7 +16,8 @@ constexpr const char* examples = R"(Examples:
   circledet-data tile my-photos --size 300 --out my-tiles
   circledet-data frames row1.mp4 --every 3 --out my-frames
   circledet-data draw my-photos --out pictures
-  circledet-data scenes --count 200 --out scenes)";
+  circledet-data scenes --count 200 --out scenes
+  circledet-data marker --size 50 --out marker.pdf)";
 
 struct Arguments {
     std::filesystem::path set;
@@ -32,6 +33,7 @@ struct Arguments {
     double every = 3;
     SceneOptions scene;
     int count = 140;
+    double marker_mm = 0;
 
     [[nodiscard]] Dataset dataset() const { return read_sets({set}, read); }
 };
@@ -76,6 +78,13 @@ int draw(const Arguments& arguments) {
 int scenes(const Arguments& arguments) {
     write_scenes(arguments.scene, arguments.count, arguments.split.seed, arguments.format, arguments.out);
     return finish({.written = static_cast<std::size_t>(arguments.count)}, arguments);
+}
+
+int marker(const Arguments& arguments) {
+    write_marker_page(arguments.marker_mm, arguments.out);
+    print(fmt::format("wrote {}; print it at 100%, and detect with --marker {:g}\n", arguments.out.string(),
+                      arguments.marker_mm));
+    return done;
 }
 
 /// Adds the subcommands, and remembers what each does.
@@ -168,6 +177,14 @@ Action define(CLI::App& app) {
     option(drawing, "--height", a.scene.size.height, "In pixels", 32, 4096);
     option(drawing, "--fruit", a.scene.fruit, "In each scene, on average", 1, 1000);
     option(drawing, "--seed", a.split.seed, "Another seed gives other scenes", 0, 1e9);
+
+    CLI::App& marking = commands->add("marker", "Make a page to print, for sizes in millimetres",
+                                      {.set = false, .out = false, .format = false}, marker);
+    marking.add_option("--size", a.marker_mm, "The side of its black square, from 10 to 500")
+        ->type_name("MM")
+        ->check(CLI::Range(10.0, 500.0).description(""))
+        ->required();
+    marking.add_option("--out", a.out, "A .pdf, .svg or .png")->type_name("FILE")->required();
     return [commands] { return commands->run(); };
 }
 

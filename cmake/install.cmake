@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/circledet)
-set(headers api depth detector error finding fruit_stream geometry steady_size ripeness stage tracker)
+set(headers api depth detector error finding fruit_stream geometry marker ripeness stage steady_size tracker)
 if(CIRCLEDET_CORE)
   list(APPEND headers calibration dataset dataset_tools evaluate export image large metrics pipeline quantise video)
 endif()

@@ -82,6 +82,10 @@ CIRCLEDET_API WriteSummary extract_frames(const std::vector<std::string>& videos
 /// Saves each photo with its labels drawn on it.
 CIRCLEDET_API WriteSummary draw_dataset(const Dataset& dataset, const std::filesystem::path& folder);
 
+/// Writes a page to print, as PDF, SVG or PNG, with the marker that MarkerPlane finds. Its black square is 10
+/// to 500 mm wide; up to 150 mm it fits A4 and Letter.
+CIRCLEDET_API void write_marker_page(double size_mm, const std::filesystem::path& file);
+
 struct SceneOptions {
     cv::Size size{384, 288};  ///< Each side from 32 to 4096.
     int fruit = 7;            ///< On average; from 1 to 1000.
