@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   circledet-detect my-photos --out results > detections.jsonl
+  circledet-detect my-photos --marker 50 --out results
   circledet-detect --model runs/first/model.onnx --tile large.jpg
   circledet-detect --track row1.mp4 --out results
   circledet-detect camera:0 --min-radius 15
@@ -64,6 +65,32 @@ int run_detection(Arguments& arguments) {
     return summary.failures > 0 || summary.stopped ? failed : done;
 }
 
+void add_ripeness_flags(CLI::App& app, DetectOptions& options) {
+    app.add_flag("--ripeness,!--no-ripeness", options.ripeness,
+                 "Measure ripeness, or do not (default: for the class tomato)");
+    const auto set_cuts = [&options](const std::pair<double, double>& cuts) {
+        if (cuts.first > cuts.second) throw CLI::ValidationError("--stage-cuts", "the lower cut comes first");
+        options.stage_cuts = {cuts.first, cuts.second};
+    };
+    app.add_option_function<std::pair<double, double>>(
+           "--stage-cuts", set_cuts,
+           "The ripeness from which fruit is turning, and ripe (default: 0.25,0.75)")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->check(CLI::Range(0.0, 1.0).description(""));
+}
+
+void add_scale_flags(CLI::App& app, PipelineOptions& options, CLI::Option* depth) {
+    CLI::Option* marker =
+        app.add_option("--marker", options.marker_mm, "Give sizes by the printed marker, which is this wide")
+            ->type_name("MM")
+            ->check(CLI::Range(1.0, 1e4).description(""))
+            ->excludes(depth);
+    app.add_option("--mm-per-pixel", options.mm_per_pixel, "Give sizes by this scale, for a fixed rig")
+        ->check(CLI::Range(1e-9, 1e6))
+        ->excludes(depth, marker);
+}
+
 Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     PipelineOptions& options = arguments->pipeline;
@@ -82,12 +109,13 @@ Action define(CLI::App& app) {
     app.add_option("--min-radius", options.detect.min_radius,
                    "Leave out smaller fruit, in the photo's pixels")
         ->check(CLI::Range(0.0, 1e6));
+    add_ripeness_flags(app, options.detect);
     app.add_flag("--track", options.track, "Give each fruit a lasting id, and count distinct fruit");
 
     CLI::Option* out =
-        app.add_option("--out", options.out, "Also write overlays, fruit.csv and counts.csv here")
+        app.add_option("--out", options.out, "Also write review.html, the tables and overlays here")
             ->type_name("DIR");
-    app.add_flag("--no-overlays", arguments->no_overlays, "Write only the CSV files");
+    app.add_flag("--no-overlays", arguments->no_overlays, "Write only the tables and review.html");
     app.add_flag("--heatmap", options.heatmaps, "Also save the heatmap over each image")->needs(out);
 
     CLI::Option* depth = app.add_option("--depth", arguments->depth.folder,
@@ -104,6 +132,7 @@ Action define(CLI::App& app) {
                    "Leave out fruit beyond this many millimetres")
         ->check(CLI::Range(50.0, 1e6))
         ->needs(depth);
+    add_scale_flags(app, options, depth);
     add_device_flag(app, options.load.device);
     add_engine_flag(app, options.load.engine);
     add_threads_flag(app, options.load.threads);

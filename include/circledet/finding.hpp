@@ -43,6 +43,7 @@ struct Finding {
     /// The sphere's z or, without one, DepthImage::least_depth_mm().
     std::optional<double> depth_mm;
     std::optional<FruitRecord> record;  ///< When tracking: its fruit, up to this frame.
+    std::optional<double> diameter_mm;  ///< From a marker or a fixed scale. With depth, see `sphere`.
 };
 
 /// `classes` are the model's.

@@ -27,6 +27,10 @@ struct ImageResult {
     std::vector<std::string> classes;  ///< The model's, which Detection::class_scores follows.
     /// When tracking fruit that ripens: `counts` again, for every stage.
     std::optional<std::map<RipenessStage, int>> stage_counts;
+    std::string
+        taken;  ///< A photo's time from EXIF, as "2027-05-04 13:22:10" by the camera's clock; or empty.
+    bool has_scale = false;     ///< A marker or a fixed scale was to give Finding::diameter_mm.
+    bool lacks_marker = false;  ///< The marker was sought, and not found.
 };
 
 struct DepthSource {
@@ -47,7 +51,7 @@ struct PipelineOptions {
     std::optional<DepthSource> depth;
 
     std::filesystem::path
-        out;  ///< If set, gets fruit.csv, counts.csv and the pictures. It takes one run at a time.
+        out;  ///< If set, gets the tables, review.html and the pictures. It takes one run at a time.
     bool overlays = true;
     bool heatmaps = false;
 
@@ -64,6 +68,10 @@ struct PipelineOptions {
     /// Polled from any thread, also while a video's source is silent. Once it is true it must stay so, and
     /// the run ends as when `on_result` returns false.
     std::function<bool()> stop;
+
+    // Sizes without depth. Give at most one of these and `depth`.
+    std::optional<double> marker_mm;     ///< The size of a marker to find in each image: see MarkerPlane.
+    std::optional<double> mm_per_pixel;  ///< Of a fixed rig, at the fruit's centres.
 };
 
 struct PipelineSummary {
@@ -71,7 +79,8 @@ struct PipelineSummary {
     std::size_t failures = 0;
     std::map<std::string, int> counts;  ///< By class: of detections or, when tracking, of distinct fruit.
     bool stopped = false;  ///< It was asked to end before its inputs did. A live source has no other end.
-    std::vector<std::string> notes;  ///< What a user of the results needs to know.
+    std::vector<std::string> notes;             ///< What a user of the results needs to know.
+    std::map<RipenessStage, int> stage_counts;  ///< As `counts`, if the model's objects ripen.
 };
 
 /// Runs a model over photos, folders of photos, videos and cameras (see open_video). Reading, detecting and
@@ -86,7 +95,7 @@ CIRCLEDET_API PipelineSummary detect_all(const std::filesystem::path& model,
 CIRCLEDET_API PipelineSummary detect_all(const Detector& detector, const std::vector<std::string>& inputs,
                                          const PipelineOptions& options);
 
-/// Such as "12 images: 40 tomato; 1 input failed".
+/// Such as "12 images: 40 tomato (25 green, 5 turning, 10 ripe); 1 input failed".
 CIRCLEDET_API std::string summary_line(const PipelineSummary& summary, const PipelineOptions& options);
 
 /// One line of JSON, without its line end.

@@ -9,7 +9,8 @@
 
 #include "base/text.hpp"
 #include "circledet/error.hpp"
-#include "io/image_header.hpp"
+#include "io/read_bytes.hpp"
+#include "io/tiff_directories.hpp"
 
 namespace circledet {
 namespace {
@@ -52,6 +53,18 @@ cv::Size heif_size(std::string_view bytes) {
     const MainPicture picture(bytes);
     return {heif_image_handle_get_width(picture.handle.get()),
             heif_image_handle_get_height(picture.handle.get())};
+}
+
+std::string heif_exif(std::string_view bytes) {
+    const MainPicture picture(bytes);
+    const heif_image_handle* handle = picture.handle.get();
+    heif_item_id id = 0;
+    if (heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &id, 1) == 0) return "";
+    std::string block(heif_image_handle_get_metadata_size(handle, id), '\0');
+    check(heif_image_handle_get_metadata(handle, id, block.data()));
+    // Its first four bytes say how far after them the header is.
+    const ReadBytes read = bytes_of_text(block);
+    return read(4 + FileBytes{&read, true}.number(0, 4), block.size());
 }
 
 cv::Mat decode_heif(std::string_view bytes) {

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cerrno>
-#include <fstream>
-#include <memory>
 #include <vector>
 
 #include <opencv2/imgcodecs.hpp>
@@ -18,31 +15,11 @@
 #include "io/heif.hpp"
 #include "io/jpeg.hpp"
 #include "io/orientation.hpp"
+#include "io/read_bytes.hpp"
 #include "io/tiff.hpp"
 
 namespace circledet {
 namespace {
-
-ReadBytes bytes_of_text(std::string_view bytes) {
-    return [bytes](std::uint64_t at, std::size_t count) {
-        return std::string(bytes.substr(std::min<std::uint64_t>(at, bytes.size()), count));
-    };
-}
-
-ReadBytes bytes_of_file(const fs::path& file) {
-    std::error_code failure;
-    const std::uint64_t size = fs::file_size(file, failure);
-    if (failure) throw Error(failure.message());
-    const auto stream = std::make_shared<std::ifstream>(file, std::ios::binary);
-    if (!*stream) throw Error(std::generic_category().message(errno));
-    return [stream, size](std::uint64_t at, std::size_t count) {
-        std::string bytes(std::min<std::uint64_t>(count, size - std::min(at, size)), '\0');
-        if (!bytes.empty() &&
-            !stream->seekg(static_cast<std::streamoff>(at)).read(bytes.data(), std::ssize(bytes)))
-            throw Error("the file cannot be read");
-        return bytes;
-    };
-}
 
 /// Turned by the header's orientation, and never by OpenCV's reading of EXIF, which differs.
 cv::Mat decode_by_opencv(const std::string& bytes, const ImageHeader& header) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <map>
-#include <set>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -12,98 +10,33 @@
 #include "base/files.hpp"
 #include "io/heif.hpp"
 #include "io/orientation.hpp"
+#include "io/tiff_directories.hpp"
 
 namespace circledet {
 namespace {
 
 using namespace std::string_view_literals;
 
-/// Random access to a file, or to a part of one, in one byte order.
-struct Bytes {
-    const ReadBytes* read;
-    bool big_endian = false;
-    std::uint64_t start = 0;
-
-    [[nodiscard]] std::string text(std::uint64_t at, std::size_t count) const {
-        return (*read)(start + at, count);
-    }
-
-    [[nodiscard]] std::uint64_t number(std::uint64_t at, std::size_t count) const {
-        const std::string bytes = text(at, count);
-        if (bytes.size() < count) throw Error(damaged_image);
-        std::uint64_t value = 0;
-        for (std::size_t i = 0; i < count; ++i) {
-            value = value * 256 + static_cast<unsigned char>(bytes[big_endian ? i : count - 1 - i]);
-        }
-        return value;
-    }
-};
-
 struct Fields {
     std::uint64_t width = 0;
     std::uint64_t height = 0;
     std::uint64_t orientation = 0;  ///< 0 until one is stated. The first counts, as in viewers.
     std::uint64_t pages = 1;
+    std::optional<FileBytes> exif;
 };
 
-/// The chain of directories in a TIFF or BigTIFF structure, which is also what EXIF is.
-class TiffDirectories {
-public:
-    /// The value of each tag that has one small number.
-    using Tags = std::map<std::uint64_t, std::uint64_t>;
-    static constexpr int kind = 254;
-    static constexpr int width = 256;
-    static constexpr int height = 257;
-    static constexpr int orientation = 274;
-    static constexpr int channels = 277;
-
-    explicit TiffDirectories(const Bytes& in)
-        : in_{in.read, in.text(0, 2) == "MM", in.start},
-          word_(in_.number(2, 2) == 43 ? 8 : 4),
-          at_(in_.number(word_, word_)) {}
-
-    [[nodiscard]] bool has_more() const {
-        return at_ != 0 && !seen_.contains(at_) && seen_.size() < most_directories &&
-               !in_.text(at_, 1).empty();
-    }
-
-    Tags next() {
-        seen_.insert(at_);
-        const std::size_t count_bytes = word_ == 8 ? 8 : 2;
-        const std::uint64_t count = in_.number(at_, count_bytes);
-        if (count > most_tags) throw Error(damaged_image);
-        Tags tags;
-        std::uint64_t entry = at_ + count_bytes;
-        for (std::uint64_t i = 0; i < count; ++i, entry += 4 + 2 * word_) {
-            const std::uint64_t type = in_.number(entry + 2, 2);
-            const std::size_t whole = type == 16 ? word_ : 4;
-            tags.emplace(in_.number(entry, 2), in_.number(entry + 4 + word_, type == 3 ? 2 : whole));
-        }
-        at_ = in_.text(entry, word_).size() == word_ ? in_.number(entry, word_) : 0;
-        return tags;
-    }
-
-private:
-    static constexpr std::size_t most_directories = 64;
-    static constexpr std::uint64_t most_tags = 4096;  // As in libtiff.
-
-    Bytes in_;
-    std::size_t word_;
-    std::uint64_t at_;
-    std::set<std::uint64_t> seen_;
-};
-
-void read_exif(const Bytes& in, std::uint64_t at, Fields& fields) {
+void read_exif(const FileBytes& in, std::uint64_t at, Fields& fields) {
     if (fields.orientation != 0) return;
     try {
-        const Bytes exif{.read = in.read, .start = in.text(at, 4) == "Exif" ? at + 6 : at};
+        const FileBytes exif{.read = in.read, .start = in.text(at, 4) == "Exif" ? at + 6 : at};
+        if (!fields.exif) fields.exif = exif;
         fields.orientation = TiffDirectories(exif).next()[TiffDirectories::orientation];
     } catch (const Error&) {
         fields.orientation = 1;  // Viewers show a photo with damaged EXIF as it is stored.
     }
 }
 
-Fields read_tiff(const Bytes& in) {
+Fields read_tiff(const FileBytes& in) {
     using Tag = TiffDirectories;
     constexpr std::uint64_t preview = 1;
     constexpr std::uint64_t mask = 4;
@@ -114,7 +47,7 @@ Fields read_tiff(const Bytes& in) {
     if (first[Tag::channels] > 4)
         throw Error(
             fmt::format("the image has {} bands; save its red, green and blue", first[Tag::channels]));
-    Fields fields{first[Tag::width], first[Tag::height], first[Tag::orientation]};
+    Fields fields{first[Tag::width], first[Tag::height], first[Tag::orientation], 1, in};
     while (directories.has_more()) {
         TiffDirectories::Tags tags = directories.next();
         // Cameras add a thumbnail without marking it as one.
@@ -124,7 +57,7 @@ Fields read_tiff(const Bytes& in) {
     return fields;
 }
 
-Fields read_jpeg(const Bytes& in) {
+Fields read_jpeg(const FileBytes& in) {
     constexpr std::uint64_t start_of_scan = 0xFFDA;
     Fields fields;
     for (std::uint64_t at = 2;;) {
@@ -143,7 +76,7 @@ Fields read_jpeg(const Bytes& in) {
     }
 }
 
-Fields read_png(const Bytes& in) {
+Fields read_png(const FileBytes& in) {
     Fields fields{in.number(16, 4), in.number(20, 4)};
     for (std::uint64_t at = 8;; at += 12 + in.number(at, 4)) {
         const std::string chunk = in.text(at + 4, 4);
@@ -153,7 +86,7 @@ Fields read_png(const Bytes& in) {
     }
 }
 
-Fields read_webp(const Bytes& in) {
+Fields read_webp(const FileBytes& in) {
     constexpr std::uint64_t fourteen_bits = 1U << 14U;
     const std::string kind = in.text(12, 4);
     if (kind == "VP8 ") return {in.number(26, 2) % fourteen_bits, in.number(28, 2) % fourteen_bits};
@@ -169,7 +102,7 @@ Fields read_webp(const Bytes& in) {
     return fields;
 }
 
-Fields read_bmp(const Bytes& in) {
+Fields read_bmp(const FileBytes& in) {
     if (in.number(14, 4) == 12) return {in.number(18, 2), in.number(20, 2)};  // OS/2's header.
     // A negative height means that the rows run downwards.
     const std::int64_t height = static_cast<std::int32_t>(in.number(22, 4));
@@ -177,8 +110,8 @@ Fields read_bmp(const Bytes& in) {
 }
 
 Fields read_fields(ImageFormat format, const ReadBytes& read) {
-    const Bytes big{&read, true};
-    const Bytes little{&read, false};
+    const FileBytes big{&read, true};
+    const FileBytes little{&read, false};
     switch (format) {
         case ImageFormat::jpeg: return read_jpeg(big);
         case ImageFormat::png: return read_png(big);
@@ -208,6 +141,10 @@ std::optional<ImageFormat> image_format(const ReadBytes& read) {
     if (std::ranges::any_of(heif_marks, [&](auto mark) { return magic.ends_with(mark); }))
         return ImageFormat::heif;
     return std::nullopt;
+}
+
+std::optional<FileBytes> find_exif(ImageFormat format, const ReadBytes& read) {
+    return read_fields(format, read).exif;
 }
 
 ImageHeader parse_image_header(const ReadBytes& read) {

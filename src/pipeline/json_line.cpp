@@ -50,6 +50,8 @@ OrderedJson to_json(const Finding& finding, const ImageResult& result) {
     add_ripeness(item, detection.ripeness, detection.stage);
     if (finding.id) item["id"] = *finding.id;
     if (result.has_depth) add_sphere(item, finding.sphere);
+    if (result.has_scale) item["diameter_mm"] = nullptr;
+    if (finding.diameter_mm) item["diameter_mm"] = rounded(*finding.diameter_mm, 1);
     if (finding.record) item["track"] = to_json(*finding.record, result);
     return item;
 }

@@ -133,7 +133,7 @@ fs::path common_folder(const std::vector<std::string>& inputs) {
 fs::path path_below(const fs::path& file, const fs::path& base) {
     const fs::path whole = plain_absolute(file);
     const fs::path relative = whole.lexically_relative(base);
-    return relative.empty() || *relative.begin() == ".." ? "_root" / whole.relative_path() : relative;
+    return relative.empty() || *relative.begin() == ".." ? outside_base / whole.relative_path() : relative;
 }
 
 }  // namespace circledet

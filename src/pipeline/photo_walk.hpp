@@ -56,7 +56,16 @@ private:
 /// The deepest folder that holds all the inputs. Output files repeat the paths below it.
 std::filesystem::path common_folder(const std::vector<std::string>& inputs);
 
-/// `file`'s path below `base`, or its whole path if it lies elsewhere. Never leads upwards.
+inline constexpr std::string_view outside_base = "_root";
+
+/// `file`'s path below `base`, or its whole path below `outside_base` if it lies elsewhere. Never leads
+/// upwards.
 std::filesystem::path path_below(const std::filesystem::path& file, const std::filesystem::path& base);
+
+/// The same for a folder. It is empty for the base itself.
+inline std::filesystem::path folder_below(const std::filesystem::path& folder,
+                                          const std::filesystem::path& base) {
+    return path_below(folder / "x", base).parent_path();
+}
 
 }  // namespace circledet

@@ -5,13 +5,9 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include "circledet/pipeline.hpp"
 #include "io/video/video_writer.hpp"
 
 namespace circledet {
-
-/// Draws the findings on their image, which may be a reduced copy.
-void annotate(cv::Mat& image, const ImageResult& result);
 
 /// A video of overlays or heatmaps, which is begun when its first frame comes.
 class PictureVideo {

@@ -4,9 +4,8 @@
 #include <atomic>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <opencv2/core/utility.hpp>
-#include <utf8_validity.h>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -15,16 +14,25 @@
 #include "detect/scales.hpp"
 #include "eval/reduced_search.hpp"
 #include "harvest/stream_options.hpp"
+#include "io/capture.hpp"
 #include "pipeline/depth_files.hpp"
 #include "pipeline/in_order.hpp"
+#include "pipeline/millimetres.hpp"
 #include "pipeline/photo_walk.hpp"
 #include "pipeline/pictures.hpp"
-#include "pipeline/result_tables.hpp"
+#include "pipeline/result_files.hpp"
+#include "pipeline/run_notes.hpp"
 #include "pipeline/sequence.hpp"
+#include "report/annotate.hpp"
+#include "report/class_captions.hpp"
 #include "report/overlay.hpp"
 
 namespace circledet {
 namespace {
+
+/// A photo that was decoded smaller than this to be searched is decoded again to be drawn on.
+constexpr int least_overlay_side = 1600;
+constexpr int picture_quality = 90;
 
 /// One photo or frame on its way through.
 struct Job {
@@ -72,9 +80,18 @@ public:
           detector_(std::move(detector)),
           tracking_(track_options(detector_, stream_options(options))),
           detect_(detect_options(detector_, stream_options(options))),
-          base_(common_folder(inputs)) {
-        if (!options.out.empty())
-            tables_.emplace(options, std::ranges::any_of(inputs, is_video), detector_.classes());
+          base_(common_folder(inputs)),
+          captions_(class_captions(detector_.classes())) {
+        check_cuts(detect_.stage_cuts);
+        check_size_source(options);
+        const bool ripens = detector_.ripens(detect_);
+        if (!options.out.empty()) {
+            files_.emplace(RunFacts{&options, detector_.classes(), base_, tracking_.threshold, ripens,
+                                    std::ranges::any_of(inputs, is_video)});
+        }
+        for (const RipenessStage stage : all_stages) {
+            if (ripens) summary_.stage_counts[stage] = 0;
+        }
         if (options.depth) depth_files_.emplace(options.depth->folder, inputs);
         for (const std::string& name : detector_.classes()) summary_.counts[name] = 0;
     }
@@ -107,9 +124,8 @@ public:
         }
         const fs::path name =
             is_plain_file(input) ? path_below(input, base_) : fs::path(fmt::format("live{}", ++streams_));
-        if (draws())
-            overlay_video_.emplace(picture_file(name, overlay_suffix, ".mp4"), video.frames_per_second,
-                                   options_->load.threads);
+        const fs::path overlay = draws() ? picture_file(name, overlay_suffix, ".mp4") : fs::path();
+        if (draws()) overlay_video_.emplace(overlay, video.frames_per_second, options_->load.threads);
         if (draws_heatmaps())
             heatmap_video_.emplace(picture_file(name, heatmap_suffix, ".mp4"), video.frames_per_second,
                                    options_->load.threads);
@@ -128,6 +144,7 @@ public:
                 return Job{.error = error.what()};
             }
         });
+        if (files_ && summary_.images > before) files_->end_sequence(video.name, true, overlay);
         summary_.stopped = stopping() && (!video.live || summary_.images == before);
         for (std::optional<PictureVideo>* each : {&overlay_video_, &heatmap_video_}) {
             if (*each) (*each)->finish(!summary_.stopped);
@@ -137,19 +154,8 @@ public:
 
     PipelineSummary finish(bool inputs_left) {
         summary_.stopped = summary_.stopped || inputs_left;
-        if (garbled_names_ > 0) {
-            summary_.notes.push_back(
-                fmt::format("the name of {} is not UTF-8, which JSON cannot hold, such as {}; rename them to "
-                            "use the results as labels",
-                            counted(garbled_names_, "image"), garbled_example_));
-        }
-        if (coarse_images_ > 0) {
-            summary_.notes.push_back(
-                fmt::format("DetectOptions::tile may find more small fruit in {} searched at less than full "
-                            "resolution, such as {}",
-                            counted(coarse_images_, "image"), coarse_example_));
-        }
-        if (tables_) tables_->finish(summary_);
+        notes_.append_to(summary_.notes);
+        if (files_) files_->finish(summary_);
         return summary_;
     }
 
@@ -162,13 +168,19 @@ private:
         return options_->out / "overlays" / fmt::format("{}{}{}", name.string(), suffix, extension);
     }
 
+    [[nodiscard]] fs::path photo_picture(const ImageResult& result, std::string_view suffix) const {
+        return picture_file(path_below(result.image, base_), suffix, ".jpg");
+    }
+
     void add_picture(Job& job, std::string_view suffix, const cv::Mat& picture) const {
-        const fs::path file = picture_file(path_below(job.result.image, base_), suffix, ".jpg");
-        job.pictures.emplace_back(file, about(file, [&] { return encode_image(picture, ".jpg"); }));
+        const fs::path file = photo_picture(job.result, suffix);
+        job.pictures.emplace_back(
+            file, about(file, [&] { return encode_image(picture, ".jpg", picture_quality); }));
     }
 
     void fail(const std::string& message) {
         ++summary_.failures;
+        if (files_) files_->add_failure(message);
         if (options_->on_error) options_->on_error(message);
     }
 
@@ -220,6 +232,9 @@ private:
         result.classes = detector_.classes();
         const std::vector<Detection> found = detect_in(job.image, detector_, job.detect);
         result.findings = findings_of(found, result.classes);
+        const Capture capture = result.frame ? Capture{} : read_capture(result.image);
+        result.taken = capture.time;
+        measure_millimetres(result, job.image, capture.focal_35mm, *options_);
         // Any video has frames with nothing in them.
         job.too_coarse = detector_.chooses_scales(detect_) && !(result.frame && found.empty()) &&
                          may_miss_small_objects(job.image.original, resolution(job.image.original), found);
@@ -236,24 +251,39 @@ private:
 
     void draw_photo(Job& job) const {
         if (!draws()) return;
-        if (job.image.pixels.size() != job.image.original) job.image.pixels = read_image(job.result.image);
-        annotate(job.image.pixels, job.result);
+        const cv::Size searched = job.image.pixels.size();
+        if (searched != job.image.original && std::max(searched.width, searched.height) < least_overlay_side)
+            job.image = read_reduced(job.result.image, least_overlay_side);
+        annotate(job.image.pixels, job.result, captions_);
         add_picture(job, overlay_suffix, job.image.pixels);
     }
 
     void track(Job& job) {
-        const std::string name = job.result.frame ? job.result.image : folder_of(job.result);
+        const std::string name = job.result.frame ? job.result.image : folder_of(job.result.image);
         if (sequence_ && sequence_->name() != name) end_sequence();
         if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes(), detector_.ripens(detect_));
         sequence_->follow(job.image, job.result);
+        sequence_of_photos_ = !job.result.frame;
+        for (const FruitRecord& record : sequence_->tracker().ended()) count_distinct(record);
         if (!job.result.frame) attempt(job, [&] { draw_photo(job); });
+    }
+
+    void count(int class_id, std::optional<RipenessStage> stage) {
+        ++summary_.counts[detector_.classes()[class_id]];
+        if (stage) ++summary_.stage_counts[*stage];
+    }
+
+    void count_distinct(const FruitRecord& record) {
+        count(record.class_id, record.stage);
+        if (files_) files_->add_distinct(record);
     }
 
     void end_sequence() {
         if (!sequence_) return;
-        const std::map<std::string, int> counts = sequence_->counts();
-        for (const auto& [class_name, count] : counts) summary_.counts[class_name] += count;
-        if (tables_) tables_->add_distinct(sequence_->name(), counts);
+        for (const FruitRecord& record : sequence_->tracker().records()) {
+            if (record.counted) count_distinct(record);
+        }
+        if (files_ && sequence_of_photos_) files_->end_sequence(sequence_->name(), false, {});
         sequence_.reset();
     }
 
@@ -262,21 +292,20 @@ private:
         if (options_->track) {
             track(job);
         } else {
-            for (const Finding& finding : result.findings) ++summary_.counts[finding.class_name];
+            for (const Finding& finding : result.findings)
+                count(finding.detection.class_id, finding.detection.stage);
         }
         attempt(job, [&] {
             for (const auto& [file, bytes] : job.pictures) write_file(file, bytes);
         });
         if (!job.error.empty()) fail(job.error);
         if (overlay_video_) {
-            annotate(job.image.pixels, result);
+            annotate(job.image.pixels, result, captions_);
             overlay_video_->write(job.image.pixels, result.time);
         }
         if (heatmap_video_) heatmap_video_->write(job.heat, result.time);
-        if (tables_) tables_->add(result);
-        if (!utf8_range::IsStructurallyValid(result.image) && garbled_names_++ == 0)
-            garbled_example_ = result.image;
-        if (job.too_coarse && coarse_images_++ == 0) coarse_example_ = result.image;
+        if (files_) files_->add(result, draws() ? photo_picture(result, overlay_suffix) : fs::path());
+        notes_.add(result, job.too_coarse);
         ++summary_.images;
         declined_ = options_->on_result && !options_->on_result(result);
     }
@@ -287,17 +316,16 @@ private:
     TrackOptions tracking_;
     DetectOptions detect_;
     fs::path base_;
-    std::optional<ResultTables> tables_;
+    std::vector<std::string> captions_;
+    std::optional<ResultFiles> files_;
     std::optional<DepthFiles> depth_files_;
     std::optional<Sequence> sequence_;
+    bool sequence_of_photos_ = false;
     std::optional<PictureVideo> overlay_video_;
     std::optional<PictureVideo> heatmap_video_;
     int streams_ = 0;
     std::atomic<bool> declined_ = false;  ///< PipelineOptions::on_result returned false.
-    std::size_t garbled_names_ = 0;
-    std::string garbled_example_;
-    std::size_t coarse_images_ = 0;
-    std::string coarse_example_;
+    RunNotes notes_;
     PipelineSummary summary_;
 };
 
@@ -331,6 +359,10 @@ std::string summary_line(const PipelineSummary& summary, const PipelineOptions& 
     std::string line = counted(summary.images, "image") + (options.track ? "; distinct fruit:" : ":");
     for (const auto& [name, count] : summary.counts) line += fmt::format(" {} {},", count, name);
     line.pop_back();
+    std::vector<std::string> stages;
+    for (const auto& [stage, count] : summary.stage_counts)
+        stages.push_back(fmt::format("{} {}", count, stage_name(stage)));
+    if (!stages.empty()) line += fmt::format(" ({})", fmt::join(stages, ", "));
     if (summary.failures > 0) line += fmt::format("; {} failed", counted(summary.failures, "input"));
     return summary.stopped ? line + "; stopped before the end" : line;
 }

@@ -19,6 +19,7 @@ public:
     void follow(const ReducedImage& image, ImageResult& result);
 
     [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const Tracker& tracker() const { return tracker_; }
     /// The distinct fruit so far, for every class.
     [[nodiscard]] std::map<std::string, int> counts() const;
 

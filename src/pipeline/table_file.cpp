@@ -61,7 +61,7 @@ bool TableFile::lacks_some_of_earlier(const std::string& column) const {
 }
 
 void TableFile::put_in_place(bool beside) const {
-    const fs::path incomplete = fs::path(file_).replace_extension(".incomplete.csv");
+    const fs::path incomplete = fs::path(file_).replace_extension(".incomplete" + file_.extension().string());
     fs::rename(hidden_, beside ? incomplete : file_);
     if (!beside) fs::remove(incomplete);
 }

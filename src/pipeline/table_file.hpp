@@ -7,7 +7,7 @@
 
 namespace circledet {
 
-/// A CSV file that grows under a hidden name, and is removed unless it is put in place.
+/// A CSV file, or a page of rows, that grows under a hidden name, and is removed unless it is put in place.
 class TableFile {
 public:
     /// Throws Error rather than later overwrite a file that does not begin with `header`.
@@ -23,7 +23,7 @@ public:
     /// After close(): whether an earlier table of this name has a value in `column` that this one lacks.
     [[nodiscard]] bool lacks_some_of_earlier(const std::string& column) const;
 
-    /// After close(). `beside` leaves the earlier table, and takes the name NAME.incomplete.csv.
+    /// After close(). `beside` leaves the earlier table, and takes a name such as NAME.incomplete.csv.
     void put_in_place(bool beside) const;
 
 private:

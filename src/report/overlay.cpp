@@ -5,21 +5,11 @@
 #include <cmath>
 
 #include <opencv2/imgproc.hpp>
-#include <utf8proc.h>
 
-#include "base/parallel.hpp"
-#include "dataset/read_photo.hpp"
-#include "dataset/write_dataset.hpp"
+#include "report/free_space.hpp"
 
 namespace circledet {
 namespace {
-
-cv::Scalar colour_of(int index) {
-    constexpr std::array<std::array<double, 3>, 6> bgr{
-        {{255, 255, 0}, {255, 0, 255}, {0, 255, 255}, {255, 255, 255}, {255, 140, 60}, {0, 150, 255}}};
-    const auto& [blue, green, red] = bgr.at(index % bgr.size());
-    return {blue, green, red};
-}
 
 /// A smooth line with a black border. It visits only the pixels that it covers, where cv::circle fills many
 /// polygons.
@@ -51,39 +41,112 @@ void draw_ring(cv::Mat3b image, const Circle& circle, const cv::Scalar& colour, 
     }
 }
 
-}  // namespace
+/// Text whose capitals are `height` pixels tall.
+class Font {
+public:
+    explicit Font(double height) : height_(cvRound(height)), margin_(std::max(1, height_ / 6)) {}
 
-std::string class_caption(const std::string& name, int class_id) {
-    std::vector<utf8proc_int32_t> letters(4 * name.size());
-    constexpr auto plain =
-        static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPMARK);
-    const utf8proc_ssize_t count =
-        utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name),
-                           letters.data(), std::ssize(letters), plain);
-    letters.resize(std::clamp<utf8proc_ssize_t>(count, 0, std::ssize(letters)));
-    const bool drawable = !letters.empty() && std::ranges::all_of(letters, [](int letter) {
-        return letter >= ' ' && letter <= '~';
-    });
-    return drawable ? std::string(letters.begin(), letters.end()) : "class " + std::to_string(class_id + 1);
+    /// With its margins.
+    [[nodiscard]] cv::Size size_of(const std::string& text) const {
+        return {cv::getTextSize(text, face, scale(), thickness(), nullptr).width + 2 * margin_,
+                height_ + 2 * margin_ + 1};
+    }
+
+    void write(cv::Mat& image, const std::string& text, cv::Point top_left, const cv::Scalar& colour) const {
+        cv::putText(image, text, top_left + cv::Point(margin_, margin_ + height_), face, scale(), colour,
+                    thickness(), cv::LINE_AA);
+    }
+
+private:
+    static constexpr int face = cv::FONT_HERSHEY_SIMPLEX;
+
+    [[nodiscard]] double scale() const { return height_ / 22.0; }
+    [[nodiscard]] int thickness() const { return std::max(1, height_ / 9); }
+
+    int height_;
+    int margin_;
+};
+
+void darken(const cv::Mat& image, cv::Rect place) {
+    cv::Mat behind = image(place);
+    behind *= 0.25;
 }
 
-void draw_marks(cv::Mat& image, const std::vector<Mark>& marks) {
+/// In a picture that is too small for it, the last lines are left out, or all.
+void draw_legend(cv::Mat& image, const Legend& legend, double height, FreeSpace& space) {
+    const Font font(height);
+    const int line = cvRound(1.7 * height);
+    const int margin = line / 4;
+    const int lines = std::min(static_cast<int>(legend.lines.size()), image.rows / 2 / line);
+    cv::Size size(0, lines * line + 2 * margin);
+    for (int i = 0; i < lines; ++i) {
+        const auto& [text, ring] = legend.lines[i];
+        size.width = std::max(size.width, font.size_of(text).width + (ring ? line : 0) + 2 * margin);
+    }
+    if (lines == 0 || size.width > image.cols) return;
+    const cv::Point far(image.cols - size.width, image.rows - size.height);
+    const std::array<cv::Point, 4> corners{{{}, {far.x, 0}, {0, far.y}, far}};
+    const auto hidden = [&](cv::Point corner) { return legend.fixed ? 0 : space.hides({corner, size}); };
+    const cv::Rect place(std::ranges::min(corners, {}, hidden), size);
+    space.add_text(place);
+    darken(image, place);
+    for (int i = 0; i < lines; ++i) {
+        const auto& [text, ring] = legend.lines[i];
+        const cv::Point at = place.tl() + cv::Point(margin, margin + i * line);
+        if (ring) draw_ring(image, {at.x + line / 2.0, at.y + line / 2.0, 0.45 * height}, *ring, height / 4);
+        font.write(image, text, at + cv::Point(ring ? line : 0, line / 10), cv::Scalar::all(255));
+    }
+}
+
+/// A fruit with no room around it, as in a pile, has its caption inside its rim, if it is large enough.
+std::optional<cv::Rect> tight_place(const Circle& circle, cv::Size size, const cv::Mat& image,
+                                    const FreeSpace& space) {
+    if (auto place = space.beside(circle, size, 0.2)) return place;
+    if (size.area() > 0.8 * circle.radius * circle.radius) return space.beside(circle, size, 0.5);
+    for (const double side : {-1, 1}) {
+        const double y = circle.y + side * (0.9 * circle.radius - size.height / 2.0);
+        const auto within = [](double at, int most) {
+            return static_cast<int>(std::max(std::min<double>(at, most), 0.0));
+        };
+        const cv::Rect place(within(circle.x - size.width / 2.0, image.cols - size.width),
+                             within(y - size.height / 2.0, image.rows - size.height), size.width,
+                             size.height);
+        if (space.hides(place) <= 1) return place;
+    }
+    return std::nullopt;
+}
+
+void draw_caption(cv::Mat& image, const Mark& mark, const Font& font, FreeSpace& space) {
+    std::string text = mark.caption + mark.detail;
+    std::optional<cv::Rect> place = space.beside(mark.circle, font.size_of(text), 0.03);
+    if (!place && !mark.caption.empty()) {
+        text = mark.caption;
+        place = tight_place(mark.circle, font.size_of(text), image, space);
+    }
+    if (!place) return;
+    space.add_text(*place);
+    darken(image, *place);
+    // Paler than the ring, since red on black is hard to read.
+    font.write(image, text, place->tl(), 0.6 * mark.colour + cv::Scalar::all(0.4 * 255));
+}
+
+}  // namespace
+
+void draw_marks(cv::Mat& image, const std::vector<Mark>& marks, const Legend& legend) {
     const int longer = std::max(image.cols, image.rows);
-    const int thickness = std::max(1, (longer + 200) / 500);
-    const double font = std::max(0.35, longer / 1800.0);
-    for (const auto& [circle, colour, caption] : marks)
-        draw_ring(image, circle, colour_of(colour), thickness + 0.5);
-    for (const auto& [circle, colour, caption] : marks) {
-        if (caption.empty()) continue;
-        const cv::Size size = cv::getTextSize(caption, cv::FONT_HERSHEY_SIMPLEX, font, 1, nullptr);
-        const cv::Point corner(
-            std::max(0, std::min(cvRound(circle.x) - size.width / 2, image.cols - size.width)),
-            std::max(size.height + 2, cvRound(circle.y - circle.radius) - 2 * thickness - 2));
-        cv::Mat behind = image(cv::Rect(corner - cv::Point(1, size.height + 2), size + cv::Size(2, 5)) &
-                               cv::Rect({}, image.size()));
-        if (!behind.empty()) behind *= 0.4;
-        cv::putText(image, caption, corner, cv::FONT_HERSHEY_SIMPLEX, font, colour_of(colour),
-                    (thickness + 1) / 2, cv::LINE_AA);
+    const double width = std::max(1.5, longer / 450.0);
+    const double smallest = std::max(8.0, longer / 150.0);
+    const double largest = std::max(10.0, longer / 75.0);
+    FreeSpace space(image.size(), cvRound(smallest / 4));
+    for (const Mark& mark : marks) {
+        const double own = std::clamp(mark.circle.radius / 7, 1.5, width);
+        draw_ring(image, mark.circle, mark.colour, mark.faint ? own / 3 : own);
+        space.add_fruit(mark.circle);
+    }
+    draw_legend(image, legend, largest, space);
+    for (const Mark& mark : marks) {
+        if (!mark.caption.empty() || !mark.detail.empty())
+            draw_caption(image, mark, Font(std::clamp(0.6 * mark.circle.radius, smallest, largest)), space);
     }
 }
 
@@ -94,34 +157,6 @@ cv::Mat with_heatmap(const cv::Mat& image, const cv::Mat& heatmap) {
     cv::applyColorMap(colours, colours, cv::COLORMAP_INFERNO);
     cv::addWeighted(image, 0.45, colours, 0.75, 0, colours);
     return colours;
-}
-
-WriteSummary draw_dataset(const Dataset& dataset, const std::filesystem::path& folder) {
-    require_empty_folder(folder);
-    UniqueStems stems;
-    std::vector<std::filesystem::path> files;
-    files.reserve(dataset.photos.size());
-    for (const Photo& photo : dataset.photos)
-        files.push_back(folder / photo.split / (stems.take(photo.file) + ".jpg"));
-    WriteSummary summary{.failures = std::vector<std::string>(files.size())};
-    for_each_index(files.size(), [&](std::size_t i) {
-        std::vector<Mark> marks;
-        for (const Label& label : dataset.photos[i].labels) {
-            marks.push_back({label.circle, label.class_id,
-                             dataset.classes.size() > 1
-                                 ? class_caption(dataset.classes[label.class_id], label.class_id)
-                                 : ""});
-        }
-        try {
-            cv::Mat image = read_photo(dataset.photos[i], 0).pixels;
-            draw_marks(image, marks);
-            write_image(files[i], image);
-        } catch (const Error& error) {
-            summary.failures[i] = error.what();
-        }
-    });
-    summary.written = std::erase(summary.failures, "");
-    return summary;
 }
 
 }  // namespace circledet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,21 +8,30 @@
 
 #include "circledet/geometry.hpp"
 
+// Drawing on 8-bit BGR images. Text must be ASCII: see class_captions().
+
 namespace circledet {
 
 /// A circle to draw, in the image's pixels.
 struct Mark {
     Circle circle;
-    int colour = 0;  ///< An index into a palette that shows well on foliage.
+    cv::Scalar colour;
     std::string caption;
+    std::string detail;  ///< Follows the caption, if there is room for it.
+    bool faint = false;
 };
 
-/// A class's name in what the font can draw, which is ASCII: without its accents or, if that is not enough,
-/// as its number.
-std::string class_caption(const std::string& name, int class_id);
+struct Legend {
+    struct Line {
+        std::string text;
+        std::optional<cv::Scalar> ring;
+    };
+    std::vector<Line> lines;
+    bool fixed = false;  ///< At the top left, as in a video. Otherwise in the corner where it hides least.
+};
 
-/// On an 8-bit BGR image.
-void draw_marks(cv::Mat& image, const std::vector<Mark>& marks);
+/// Captions go where they hide no fruit and no other caption. Earlier marks choose first.
+void draw_marks(cv::Mat& image, const std::vector<Mark>& marks, const Legend& legend = {});
 
 /// The image with a CV_32F map of scores laid over it in colour (TomatoDet, Figure 10).
 cv::Mat with_heatmap(const cv::Mat& image, const cv::Mat& heatmap);

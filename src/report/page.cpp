@@ -8,27 +8,10 @@
 
 #include "base/files.hpp"
 #include "circledet/version.hpp"
+#include "report/web_files.hpp"
 
 namespace circledet {
 namespace {
-
-constexpr const char* style = R"(
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1280px; margin: 0 auto; padding: 8px 16px; }
-h2 { margin-top: 2em; border-bottom: 1px solid #ccc; }
-h3, p, figcaption { overflow-wrap: anywhere; }
-p { max-width: 75ch; }
-.table { overflow-x: auto; margin: 1em 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 4px 10px; text-align: right; white-space: nowrap; border-bottom: 1px solid #e4e4e4; }
-th { background: #f3f3f3; }
-th:first-child, td:first-child { text-align: left; }
-.plots { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(330px, 100%), 1fr)); align-items: start; }
-.gallery { display: grid; gap: 10px; grid-template-columns: repeat(auto-fill, minmax(140px, 1fr)); }
-figure { margin: 0; }
-figcaption, footer { font-size: 12px; color: #555; }
-footer { margin: 3em 0 1em; }
-img, svg { width: 100%; display: block; }
-)";
 
 constexpr std::string_view plot_mark = R"(<figure id="plot-)";
 
@@ -124,7 +107,7 @@ void Page::write(const std::string& file_name) const {
         R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
         "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet "
         "{3}</footer></body></html>\n",
-        escaped(title_), style, body_, version);
+        escaped(title_), page_css, body_, version);
     const std::vector<fs::path> earlier = plots_of(folder_ / file_name);
     std::error_code ignored;
     try {

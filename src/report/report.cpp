@@ -85,7 +85,8 @@ std::string close_up(const Mistake& mistake, const ReducedImage& image) {
                    cv::Matx23d(zoom * image.scale().x, 0, shift.x, 0, zoom * image.scale().y, shift.y),
                    {side, side}, cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all(230));
     std::vector<Mark> marks;
-    for (const auto& [circles, colour] : {std::pair{&mistake.labels, 3}, {&mistake.detections, 0}}) {
+    for (const auto& [circles, colour] :
+         {std::pair{&mistake.labels, cv::Scalar::all(255)}, {&mistake.detections, {255, 255, 0}}}) {
         for (const Circle& c : *circles)
             marks.push_back({{zoom * c.x + shift.x, zoom * c.y + shift.y, zoom * c.radius}, colour});
     }

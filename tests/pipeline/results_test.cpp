@@ -47,7 +47,7 @@ TEST_F(Results, ARunThatFailsKeepsTheEarlierTables) {
 
     ASSERT_EQ(detect("in/a.png --out out").status, 0);
     EXPECT_EQ(rows_in("out/fruit.csv"), 1);
-    EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 3);
+    EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 4);
 }
 
 TEST_F(Results, APhotoThatIsAlwaysBrokenDoesNotFreezeTheTables) {
@@ -120,9 +120,9 @@ TEST_F(Results, AFullDiskIsNamedAndLosesNothing) {
         "yes in/a.png | head -n 100 | prlimit --fsize=2000 circledet-detect --model $DISCS - --no-overlays "
         "--out out > /dev/null");
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, HasSubstr("fruit.csv: cannot write the file: File too large"));
+    EXPECT_THAT(outcome.err, HasSubstr("review.html: cannot write the file: File too large"));
     EXPECT_EQ(tables(), before);
-    EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 3);
+    EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 4);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "dataset/formats/xml.hpp"
 #include "io/image.hpp"
+#include "report/class_captions.hpp"
 #include "report/overlay.hpp"
 #include "report/plot.hpp"
 #include "support.hpp"
@@ -67,7 +68,7 @@ TEST(Plot, HasAxesEvenWithoutPoints) {
 TEST(Overlay, DrawsARingOnItsCircleAndNothingElsewhere) {
     cv::Mat3b image(60, 80, cv::Vec3b::all(100));
     const Circle circle{70.5, 20.5, 25};  // It leaves the image on two sides.
-    draw_marks(image, {{circle}, {{-1e7, 1e7, 5}}, {{40, 30, 1e7}}});
+    draw_marks(image, {{circle, {255, 255, 0}}, {{-1e7, 1e7, 5}, {}, "far"}, {{40, 30, 1e7}}});
     for (int y = 0; y < image.rows; ++y) {
         for (int x = 0; x < image.cols; ++x) {
             const double off = std::abs(std::hypot(x + 0.5 - circle.x, y + 0.5 - circle.y) - circle.radius);
@@ -78,10 +79,8 @@ TEST(Overlay, DrawsARingOnItsCircleAndNothingElsewhere) {
 }
 
 TEST(Overlay, CaptionsAClassInLettersThatItsFontHas) {
-    EXPECT_EQ(class_caption("half ripe", 0), "half ripe");
-    EXPECT_EQ(class_caption("Grün", 0), "Grun");
-    EXPECT_EQ(class_caption("未熟", 1), "class 2");
-    EXPECT_EQ(class_caption("gr\xFCn", 2), "class 3");
+    EXPECT_THAT(class_captions({"half ripe", "Grün", "未熟", "gr\xFCn"}),
+                ElementsAre("half ripe", "Grun", "class 3", "class 4"));
 }
 
 }  // namespace
