@@ -89,6 +89,7 @@ struct Mistake {
     std::vector<Circle> labels;
     std::vector<Circle> detections;
     std::shared_ptr<const std::filesystem::path> scratch;  ///< Keeps an unpacked photo: see Photo::scratch.
+    std::string found_as;  ///< The class that a detection gave it, if that was the mistake.
 };
 
 struct OperatingPoint {
@@ -106,9 +107,12 @@ struct EvalResult {
     Counts all_predictions;
     Sweep sweep;
     std::optional<Sweep> val_sweep;
+    std::optional<double> val_f1;                       ///< At the threshold.
     std::optional<OperatingPoint> at_wanted_precision;  ///< Chosen on the val split, if it is reached there.
 
     AveragePrecision ap;  ///< The mean over the classes.
+    double ap_at_threshold =
+        0;  ///< AveragePrecision::all_points of the predictions that reach the threshold.
     /// If its detections have Detection::class_scores: the AP when each stands once for every class, with
     /// that class's score. This is how the AP of detectors that suppress within each class is computed.
     std::optional<AveragePrecision> ap_with_every_class;
@@ -135,6 +139,7 @@ struct EvalResult {
     std::vector<Slice> slices;
     std::vector<Mistake> worst_misses;        ///< The largest.
     std::vector<Mistake> worst_false_alarms;  ///< The most confident.
+    std::vector<Mistake> worst_confusions;    ///< Found, but as another class: the most confident.
 };
 
 struct Evaluation {
@@ -149,6 +154,7 @@ struct Evaluation {
     /// If boxes are involved: what the labels' own circles score by box IoU.
     std::optional<AveragePrecision> perfect_circles;
     std::vector<std::string> notes;  ///< What a reader of the figures needs to know.
+    std::string set;                 ///< The name that the report gives the set; may be empty.
 };
 
 /// Scores models and other detectors' results on the same photos. Throws Error if there is nothing to score.

@@ -51,9 +51,9 @@ void shorten_names(std::vector<Contender>& contenders) {
 /// The benchmark paper's method: the threshold comes from the val split, never from the one that is reported.
 void choose_threshold(const Contender& contender, const EvalOptions& options, Evaluation& evaluation,
                       EvalResult& result) {
-    if (!contender.tuning.empty())
-        result.val_sweep =
-            sweep(match(contender.tuning, static_cast<int>(evaluation.classes.size()), options.rule));
+    const Matching on_val =
+        match(contender.tuning, static_cast<int>(evaluation.classes.size()), options.rule);
+    if (!contender.tuning.empty()) result.val_sweep = sweep(on_val);
     if (options.threshold) {
         result.threshold = options.threshold;
         result.threshold_source = "given";
@@ -75,6 +75,7 @@ void choose_threshold(const Contender& contender, const EvalOptions& options, Ev
             ": there are no val detections to choose a threshold on; give EvalOptions::threshold or "
             "EvalOptions::val_detections. Until then its counts are for all predictions");
     }
+    if (result.val_sweep) result.val_f1 = counts_at(on_val, result.threshold.value_or(0)).f1();
 }
 
 bool has_boxes(const Contender& contender) {
@@ -156,6 +157,9 @@ void score(const Contender& contender, const Matching& matching, const std::vect
     result.sweep = sweep(matching);
     result.all_predictions = result.sweep[0];
     result.ap = average_precision(matching);
+    Matching kept = matching;
+    std::erase_if(kept.verdicts, [&](const Verdict& verdict) { return verdict.score < threshold; });
+    result.ap_at_threshold = average_precision(kept).all_points;
     if (result.val_sweep) {
         if (const auto strict = threshold_for_precision(*result.val_sweep, evaluation.wanted_precision)) {
             result.at_wanted_precision = {*strict, counts_at(matching, *strict)};

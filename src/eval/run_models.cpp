@@ -38,6 +38,7 @@ std::vector<Contender> run_models(const Trial& trial, const EvalOptions& options
     models.insert(models.end(), options.detectors.begin(), options.detectors.end());
     if (models.empty()) return {};
     DetectOptions detect = options.detect;
+    detect.ripeness = false;
     detect.threshold = std::min(lowest_score, options.threshold.value_or(1));
     std::vector<Contender> contenders;
     contenders.reserve(models.size());

@@ -65,6 +65,8 @@ OrderedJson json_of(const EvalResult& result, const Evaluation& evaluation) {
     json.update(json_of(result.ap));
     json.update({{"threshold", or_null(result.threshold)},
                  {"threshold_source", result.threshold_source},
+                 {"val_f1", or_null(result.val_f1)},
+                 {"ap50_at_threshold", at_threshold(result.ap_at_threshold)},
                  {"true_positives", result.counts.hits},
                  {"false_positives", result.counts.false_alarms},
                  {"false_negatives", result.counts.misses},

@@ -25,6 +25,15 @@ Plot curve_plot(std::string name, std::string title) {
             .y_max = 1};
 }
 
+Plot f1_plot(std::string name, std::string title) {
+    return {.name = std::move(name),
+            .title = std::move(title),
+            .x_label = "threshold",
+            .y_label = "F1",
+            .x_max = 1,
+            .y_max = 1};
+}
+
 /// At most about a thousand points of a curve, with both of its ends.
 Series curve_series(std::string name, const Curve& curve) {
     Series series{std::move(name)};
@@ -73,6 +82,23 @@ std::vector<Plot> result_plots(const EvalResult& result, std::size_t number) {
     for (const Breakdown& part : result.classes)
         classes.series.push_back(curve_series(part.name, part.curve));
     return {figures, counts, classes};
+}
+
+/// How each threshold was chosen, and what it leaves of the curve: the benchmark paper's Figures 9 and 12.
+std::vector<Plot> threshold_plots(const Evaluation& evaluation) {
+    std::vector plots{f1_plot("f1-threshold-val", "F1 on val"),
+                      curve_plot("precision-recall-kept", "Precision and recall down to the threshold")};
+    for (const EvalResult& result : evaluation.results) {
+        if (result.val_sweep)
+            plots[0].series.push_back(sweep_series(result.name, *result.val_sweep, &Counts::f1));
+        if (!result.threshold) continue;
+        Curve kept = result.any_class.curve;
+        std::erase_if(kept,
+                      [lowest = *result.threshold](const CurvePoint& point) { return point.score < lowest; });
+        plots[1].series.push_back(curve_series(result.name, kept));
+    }
+    std::erase_if(plots, [](const Plot& plot) { return plot.series.empty(); });
+    return plots;
 }
 
 /// A close-up of a mistake, as a JPEG.
@@ -130,12 +156,7 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
     Plot curves =
         curve_plot("precision-recall", evaluation.classes.size() > 1 ? "Precision and recall, any class"
                                                                      : "Precision and recall");
-    Plot f1{.name = "f1-threshold",
-            .title = "F1",
-            .x_label = "threshold",
-            .y_label = "F1",
-            .x_max = 1,
-            .y_max = 1};
+    Plot f1 = f1_plot("f1-threshold", "F1");
     for (const EvalResult& result : evaluation.results) {
         curves.series.push_back(curve_series(result.name, result.any_class.curve));
         f1.series.push_back(sweep_series(result.name, result.sweep, &Counts::f1));
@@ -145,6 +166,7 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
     page.add_heading("Thresholds");
     page.add_text("A threshold is never chosen on the photos that are scored here.");
     page.add_table("thresholds", threshold_table(evaluation));
+    page.add_plots(threshold_plots(evaluation));
     page.add_heading("Average precision");
     page.add_table("ap", ap_table(evaluation));
     if (const Table table = every_class_table(evaluation); table.size() > 1) {

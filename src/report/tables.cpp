@@ -105,11 +105,15 @@ Table every_class_table(const Evaluation& evaluation) {
 
 Table threshold_table(const Evaluation& evaluation) {
     Table table{with_count_titles({"Detector", "Predictions", "Threshold"})};
+    table[0].insert(table[0].end(), {ap_title(evaluation), "F1 on val"});
     for (const EvalResult& result : evaluation.results) {
         table.push_back(with_counts({result.name, "all", "-"}, result.all_predictions));
+        table.back().push_back(percent(result.ap.all_points));
         if (result.threshold) {
             table.push_back(with_counts(
                 {"", result.threshold_source, fmt::format("{:.2f}", *result.threshold)}, result.counts));
+            table.back().push_back(percent(result.ap_at_threshold));
+            if (result.val_f1) table.back().push_back(percent(*result.val_f1));
         }
         const std::string wanted = fmt::format("precision {:g} on val", 100 * evaluation.wanted_precision);
         if (const auto& point = result.at_wanted_precision) {

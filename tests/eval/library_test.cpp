@@ -119,6 +119,21 @@ TEST_F(Evaluate, RefusesPredictionsThatCannotBe) {
         EXPECT_THAT(refusal(0, bad), HasSubstr("p: a detection"));
 }
 
+TEST_F(Evaluate, GivesTheF1OnValAndTheApOfWhatTheThresholdKeeps) {
+    const std::vector labels{disc(20, 20, 10), disc(60, 20, 10)};
+    const Dataset set{.classes = {"red"},
+                      .photos = {{.split = "val", .labels = labels}, {.split = "test", .labels = labels}}};
+    const Circle nothing{90, 90, 10};
+    const Predictions found{"p",
+                            {"red"},
+                            {{0, {{labels[0].circle, 0.9}, {nothing, 0.5}}},
+                             {1, {{labels[0].circle, 0.95}, {nothing, 0.4}, {labels[1].circle, 0.3}}}}};
+    const EvalResult result = evaluate(set, {.predictions = {found}}).results.at(0);
+    EXPECT_THAT(result.val_f1, ::testing::Optional(::testing::DoubleEq(2.0 / 3)));
+    EXPECT_DOUBLE_EQ(result.ap.all_points, 0.5 + 0.5 * 2 / 3);
+    EXPECT_DOUBLE_EQ(result.ap_at_threshold, 0.5);
+}
+
 TEST_F(Evaluate, NamesARemedyAsTheLibraryKnowsIt) {
     write_disc_set("set", splits(1, 1));
     EXPECT_THAT(error_of([] { evaluate(read_dataset("set"), {.split = "test", .models = {disc_model()}}); }),
