@@ -55,6 +55,7 @@ public:
     explicit Loaded(OpenModel model) : model_(std::move(model)), head_(head_of(model_.info)) {}
 
     [[nodiscard]] const ModelInfo& info() const { return model_.info; }
+    [[nodiscard]] const Head& head() const { return head_; }
     [[nodiscard]] Engine engine() const { return model_.engine; }
     [[nodiscard]] const std::vector<std::string>& trained_on() const { return model_.trained_on; }
 
@@ -142,7 +143,7 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
     search.threshold = info.colour_weights.empty() ? wanted : lowest_before_vote(wanted, info.class_count());
     std::vector<Detection> found = loaded_->search_whole(image, search, chooses_scales(options), spent);
     Stopwatch watch;
-    found = suppress(std::move(found), info.suppression_iou);
+    found = suppress(loaded_->head(), std::move(found), info.suppression_iou);
     if (!info.colour_weights.empty()) {
         vote_by_colour(info.colour_weights, image, options.channel_order, found);
         std::erase_if(found, [&](const Detection& each) { return each.score < wanted; });

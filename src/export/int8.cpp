@@ -83,18 +83,22 @@ std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name,
 }
 
 /// A layer in floating point, from the names of its inputs.
-std::string add_layer(OnnxGraph& graph, const std::string& name, const Layer& layer,
-                      std::vector<std::string> inputs, const Weights& weights,
-                      const Calibrated& first_input) {
+std::string add_layer(OnnxGraph& graph, const std::string& name, Layer layer, std::vector<std::string> inputs,
+                      const Weights& weights, const Calibrated& first_input) {
     if (!layer.name.empty()) {
         Convolution conv = folded(layer, weights);
-        if (layer.inputs[0] == 0) conv.kernel = with_fourth_channel(conv.kernel);
-        if (layer.head) return pointwise_product(graph, inputs[0], name, conv.kernel, conv.bias);
+        if (layer.inputs[0] == 0) {
+            conv.kernel = with_fourth_channel(conv.kernel);
+            layer.groups = 1;
+        }
+        if (layer.head && layer.kernel == 1)
+            return pointwise_product(graph, inputs[0], name, conv.kernel, conv.bias);
         const std::vector<std::string> constants =
-            layer.op == Op::conv
+            layer.op == Op::conv && !layer.head
                 ? add_integers(graph, name, layer, conv, first_input)
                 : std::vector{graph.constant(name + ".weight", conv.kernel.shape, conv.kernel.values)};
         inputs.insert(inputs.end(), constants.begin(), constants.end());
+        if (layer.head) inputs.push_back(graph.constant(name + ".bias", {layer.channels}, conv.bias));
     }
     return graph.activation(layer, graph.operation(layer, inputs));
 }
@@ -119,7 +123,7 @@ std::string to_int8_onnx(const Model& model, const Images& images, int threads) 
     for (std::size_t index = 1; index < model.network.size(); ++index) {
         const Layer& layer = model.network[index];
         // Layers that only move values keep their input's range.
-        if (layer.op == Op::upsample || layer.op == Op::max_pool) {
+        if (layer.op == Op::upsample || layer.op == Op::max_pool || layer.op == Op::last_channels) {
             activations[index].scale = activations[layer.inputs[0]].scale;
             activations[index].zero = activations[layer.inputs[0]].zero;
         }

@@ -1,5 +1,7 @@
 #include "export/int8_layout.hpp"
 
+#include <algorithm>
+
 namespace circledet {
 namespace {
 
@@ -20,12 +22,14 @@ std::string four_channel_input(OnnxGraph& graph) {
 }
 
 Tensor with_fourth_channel(const Tensor& kernel) {
-    Tensor padded{.shape = kernel.shape};
-    padded.shape[1] = 4;
+    const std::int64_t filters = kernel.shape[0];
     const std::int64_t taps = kernel.shape[2] * kernel.shape[3];
-    for (auto filter = kernel.values.begin(); filter != kernel.values.end(); filter += 3 * taps) {
-        padded.values.insert(padded.values.end(), filter, filter + 3 * taps);
-        padded.values.insert(padded.values.end(), taps, 0.0F);
+    const std::int64_t width = kernel.shape[1] * taps;
+    Tensor padded{{filters, 4, kernel.shape[2], kernel.shape[3]}, std::vector<float>(filters * 4 * taps)};
+    for (std::int64_t filter = 0; filter < filters; ++filter) {
+        const std::int64_t first_channel = kernel.shape[1] == 1 ? filter * 3 / filters : 0;
+        std::copy_n(&kernel.values[filter * width], width,
+                    &padded.values[(filter * 4 + first_channel) * taps]);
     }
     return padded;
 }

@@ -13,7 +13,7 @@ namespace circledet {
 /// The 8-bit input with a fourth channel that repeats the first: the fast kernels take channels in fours.
 std::string four_channel_input(OnnxGraph& graph);
 
-/// A kernel for three input channels, with zeros for the fourth.
+/// A kernel for three input channels, or with a group for each, as one for all four.
 Tensor with_fourth_channel(const Tensor& kernel);
 
 /// Doubles the width and height of an integer tensor by copying whole pixels and rows.

@@ -1,6 +1,7 @@
 #include "heads/change_classes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "heads/head.hpp"
@@ -47,8 +48,10 @@ void remap_rows(Tensor& tensor, const std::vector<std::vector<int>>& sources, in
 void change_classes(Model& model, const std::vector<std::string>& classes) {
     const std::vector<std::vector<int>> sources = map_sources(model.info, classes);
     int first = 0;
+    std::map<std::string, int> widths;  // Layers of one name share their weights.
     for (Layer& layer : model.network) {
-        if (!layer.head) continue;
+        if (widths.contains(layer.name)) layer.channels = widths.at(layer.name);
+        if (!layer.head || widths.contains(layer.name)) continue;
         std::vector<std::vector<int>> own;
         std::ranges::copy_if(sources, std::back_inserter(own), [&](const std::vector<int>& maps) {
             return maps[0] >= first && maps[0] < first + layer.channels;
@@ -56,8 +59,10 @@ void change_classes(Model& model, const std::vector<std::string>& classes) {
         remap_rows(model.weights.at(layer.name + ".weight"), own, first);
         remap_rows(model.weights.at(layer.name + ".bias"), own, first);
         first += std::exchange(layer.channels, static_cast<int>(own.size()));
+        widths[layer.name] = layer.channels;
     }
-    model.network.back().channels = static_cast<int>(sources.size());
+    if (model.network.back().op == Op::concat)
+        model.network.back().channels = static_cast<int>(sources.size());
     model.info.classes = classes;
 }
 

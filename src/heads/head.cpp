@@ -16,6 +16,19 @@ std::vector<Head> one_of_each(const std::variant<Kind...>& /*kinds*/, const Enco
     return {Kind{classes, encoding.stride, encoding.box ? Outline::box : Outline::circle}...};
 }
 
+template <class Kind>
+concept HasAnchors = requires(Kind kind) { kind.coding(); };
+
+/// What makes a kind's targets and decodes its outputs.
+template <class Kind>
+auto coding_of(const Kind& kind) {
+    if constexpr (HasAnchors<Kind>) {
+        return kind.coding();
+    } else {
+        return kind;
+    }
+}
+
 std::string_view kind_of(const Head& head) {
     return std::visit([]<class Kind>(const Kind&) { return Kind::kind; }, head);
 }
@@ -36,18 +49,25 @@ Head make_head(const Encoding& encoding, int classes) {
                             fmt::join(head_kinds(), ", ")));
 }
 
+Head head_of(const ModelInfo& info) {
+    Head head = make_head(info.encoding, info.class_count());
+    if (auto* ssd = std::get_if<SsdHead>(&head)) ssd->size = info.anchor_size();
+    return head;
+}
+
 std::vector<MapGroup> map_groups(const Head& head) {
     return std::visit([](const auto& kind) { return kind.maps(); }, head);
 }
 
 Targets make_targets(const Head& head, std::vector<CropObject> objects, int side, const LossConfig& config) {
-    return std::visit([&](const auto& kind) { return kind.targets(std::move(objects), side, config); }, head);
+    return std::visit(
+        [&](const auto& kind) { return coding_of(kind).targets(std::move(objects), side, config); }, head);
 }
 
 std::vector<Detection> decode(const Head& head, const std::vector<Tensor>& outputs, InputSize image,
                               double threshold) {
     std::vector<Detection> found =
-        std::visit([&](const auto& kind) { return kind.decode(outputs, image, threshold); }, head);
+        std::visit([&](const auto& kind) { return coding_of(kind).decode(outputs, image, threshold); }, head);
     std::erase_if(found, [](const Detection& each) {
         const auto& [x, y, radius] = each.circle;
         return !(radius > 0 && std::isfinite(x + y + radius));
@@ -55,8 +75,28 @@ std::vector<Detection> decode(const Head& head, const std::vector<Tensor>& outpu
     return found;
 }
 
+std::vector<Detection> suppress(const Head& head, std::vector<Detection> found, double max_iou) {
+    return std::visit(
+        [&]<class Kind>(const Kind&) {
+            if constexpr (HasAnchors<Kind>) {
+                return suppress_boxes(std::move(found), Kind::suppression);
+            } else {
+                return suppress(std::move(found), max_iou);
+            }
+        },
+        head);
+}
+
 Tensor best_logits(const Head& head, const std::vector<Tensor>& outputs, InputSize image) {
-    return std::visit([&](const auto& kind) { return kind.heatmaps(outputs, image).best_logits(); }, head);
+    return std::visit(
+        [&]<class Kind>(const Kind& kind) {
+            if constexpr (HasAnchors<Kind>) {
+                return kind.coding().best_logits(outputs, image);
+            } else {
+                return kind.heatmaps(outputs, image).best_logits();
+            }
+        },
+        head);
 }
 
 }  // namespace circledet

@@ -48,21 +48,13 @@ std::vector<Peak> HeatmapTargets::place(std::vector<CropObject> objects, Outline
                              [](const CropObject& object) { return object.circle.radius; });
     std::vector<Peak> peaks;
     for (const CropObject& object : objects) {
-        const Circle& circle = object.circle;
         const Box seen = visible_part(object, outline);
-        if (seen.area() == 0 || (!object.crowd && 2 * circle.radius < loss_.min_diameter)) continue;
-        const double x = (seen.x0 + seen.x1) / 2;
-        const double y = (seen.y0 + seen.y1) / 2;
-        const bool sliver = std::min(seen.width(), seen.height()) < 0.3 * circle.radius ||
-                            std::hypot(x - circle.x, y - circle.y) > circle.radius;
-        // Next to the smallest size, neither answer is wrong.
-        if (object.crowd || sliver || 2 * circle.radius < 1.3 * loss_.min_diameter) {
-            ignore(seen);
-        } else {
-            peaks.push_back({{static_cast<int>(x / stride_), static_cast<int>(y / stride_)},
-                             extent_of(object, outline),
-                             object.class_id});
-        }
+        const Lesson lesson = lesson_of(object, outline, loss_);
+        if (lesson == Lesson::none) ignore(seen);
+        if (lesson != Lesson::object) continue;
+        const Cell cell{static_cast<int>((seen.x0 + seen.x1) / 2 / stride_),
+                        static_cast<int>((seen.y0 + seen.y1) / 2 / stride_)};
+        peaks.push_back({cell, extent_of(object, outline), object.class_id});
     }
     return peaks;
 }

@@ -19,10 +19,11 @@ struct LossConfig {
     double class_weight = 0;
     double teacher_weight = 0;
     bool classes_apart = false;
+    int least_negatives = 0;
 
     CIRCLEDET_NAMED_FIELDS(min_diameter, sigma, core, size_emphasis, reframed_background, focal_alpha,
                            focal_beta, offset_weight, size_weight, class_weight, teacher_weight,
-                           classes_apart)
+                           classes_apart, least_negatives)
     bool operator==(const LossConfig&) const = default;
 };
 

@@ -29,6 +29,13 @@ constexpr int length_count(Outline outline) {
 /// The part of an object that its photo shows.
 Box visible_part(const CropObject& object, Outline outline);
 
+/// What a label teaches of the place where it lies.
+enum class Lesson : std::uint8_t { background, none, object };
+
+/// Objects below the smallest size are background. Crowds, slivers and objects of doubtful size teach
+/// nothing.
+Lesson lesson_of(const CropObject& object, Outline outline, const LossConfig& loss);
+
 /// A circle is the whole object's; a box is that of the visible part.
 Extent extent_of(const CropObject& object, Outline outline);
 

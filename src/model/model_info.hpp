@@ -21,7 +21,7 @@ inline constexpr int max_working_size = 4096;
 /// Which head reads the outputs. make_head() turns this into one.
 struct Encoding {
     std::string kind = "dense";
-    int stride = 4;    ///< Input pixels along one cell of the output maps.
+    int stride = 4;    ///< Input pixels along one cell of the finest output maps.
     bool box = false;  ///< It gives boxes, not radii.
 
     bool operator==(const Encoding&) const = default;
@@ -41,9 +41,13 @@ struct ModelInfo {
     /// It was trained on all framings, so an image is searched at the sizes that it needs.
     bool multi_scale = false;
     double threshold = 0.3;
-    double suppression_iou = 0.5;
+    double suppression_iou = 0.5;  ///< Of circles. A head with anchors has a rule of its own.
     ColourWeights colour_weights;  ///< Empty if the network alone names the class.
+    /// The working size at which it was first trained, since SSD's anchors are shares of that. Until the
+    /// model is stored it is 0, for working_size.
+    int first_size = 0;
 
+    [[nodiscard]] int anchor_size() const { return first_size > 0 ? first_size : working_size; }
     [[nodiscard]] int class_count() const { return static_cast<int>(classes.size()); }
 };
 

@@ -18,29 +18,30 @@ std::vector<WeightSlot> weight_slots(const Network& network) {
     using Role = WeightSlot::Role;
     std::vector<WeightSlot> slots;
     std::set<std::string> seen;
+    const auto add = [&](WeightSlot slot) {
+        if (seen.insert(slot.name).second) slots.push_back(std::move(slot));
+    };
     for (int i = 0; std::cmp_less(i, network.size()); ++i) {
         const Layer& layer = network[i];
-        if (layer.name.empty() || !seen.insert(layer.name).second) continue;
+        if (layer.name.empty()) continue;
         const int fan = network[layer.inputs[0]].channels / layer.groups;
         if (layer.op == Op::layer_norm) {
-            slots.push_back({layer.name + ".weight", {layer.channels}, Role::gain, i});
+            add({layer.name + ".weight", {layer.channels}, Role::gain, i});
         } else if (layer.op == Op::linear) {
-            slots.push_back({layer.name + ".weight", {fan, layer.channels}, Role::kernel, i});
+            add({layer.name + ".weight", {fan, layer.channels}, Role::kernel, i});
         } else {
-            slots.push_back(
-                {layer.name + ".weight", {layer.channels, fan, layer.kernel, layer.kernel}, Role::kernel, i});
+            add({layer.name + ".weight", {layer.channels, fan, layer.kernel, layer.kernel}, Role::kernel, i});
         }
         if (layer.op == Op::patches) {
-            slots.push_back(
-                {layer.name + ".position", {1, layer.channels, layer.grid, layer.grid}, Role::bias, i});
-            slots.push_back({layer.name + ".token", {1, 1, layer.channels}, Role::bias, i});
+            add({layer.name + ".position", {1, layer.channels, layer.grid, layer.grid}, Role::bias, i});
+            add({layer.name + ".token", {1, 1, layer.channels}, Role::bias, i});
         }
-        if (layer.bias) slots.push_back({layer.name + ".bias", {layer.channels}, Role::bias, i});
+        if (layer.bias) add({layer.name + ".bias", {layer.channels}, Role::bias, i});
         if (layer.norm.empty()) continue;
-        slots.push_back({layer.norm + ".weight", {layer.channels}, Role::gain, i});
-        slots.push_back({layer.norm + ".bias", {layer.channels}, Role::bias, i});
-        slots.push_back({layer.norm + ".running_mean", {layer.channels}, Role::mean, i});
-        slots.push_back({layer.norm + ".running_var", {layer.channels}, Role::variance, i});
+        add({layer.norm + ".weight", {layer.channels}, Role::gain, i});
+        add({layer.norm + ".bias", {layer.channels}, Role::bias, i});
+        add({layer.norm + ".running_mean", {layer.channels}, Role::mean, i});
+        add({layer.norm + ".running_var", {layer.channels}, Role::variance, i});
     }
     return slots;
 }

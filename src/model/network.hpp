@@ -13,14 +13,16 @@
 namespace circledet {
 
 enum class Op : std::uint8_t {
-    input,     ///< The normalised RGB image. Always layer 0.
-    conv,      ///< Padded by kernel / 2.
-    deconv,    ///< Depthwise transposed convolution: kernel 2 * stride, padded by stride / 2.
-    upsample,  ///< Nearest neighbour, by `stride`.
-    max_pool,  ///< Padded by (kernel - 1) / 2.
+    input,      ///< The normalised RGB image. Always layer 0.
+    conv,       ///< Padded by kernel / 2.
+    deconv,     ///< Depthwise transposed convolution: kernel 2 * stride, padded by stride / 2.
+    upsample,   ///< Nearest neighbour, by `stride`.
+    max_pool,   ///< Padded by (kernel - 1) / 2.
+    mean_pool,  ///< The same; the padding is left out of the mean.
     add,
-    multiply,  ///< The second input is broadcast.
-    concat,    ///< Along the channels.
+    multiply,       ///< The second input is broadcast.
+    concat,         ///< Along the channels.
+    last_channels,  ///< The last `channels` of the input's.
     sigmoid,
     global_mean,  ///< Over the image, for each channel.
     global_max,
@@ -43,9 +45,11 @@ inline constexpr auto op_names = std::to_array<std::pair<Op, std::string_view>>(
     {Op::deconv, "deconv"},
     {Op::upsample, "upsample"},
     {Op::max_pool, "max_pool"},
+    {Op::mean_pool, "mean_pool"},
     {Op::add, "add"},
     {Op::multiply, "multiply"},
     {Op::concat, "concat"},
+    {Op::last_channels, "last_channels"},
     {Op::sigmoid, "sigmoid"},
     {Op::global_mean, "global_mean"},
     {Op::global_max, "global_max"},
@@ -84,7 +88,7 @@ struct Layer {
     int stride = 1;
     int groups = 1;
     std::string name;  ///< Prefix of its weights' names. Layers of one name share their weights.
-    std::string norm;  ///< Prefix of the batch norm that follows, if one does.
+    std::string norm;  ///< Prefix of the batch norm that follows, if one does. It may be shared too.
     bool bias = false;
     Activation activation = Activation::none;  ///< Applied last.
     float slope = 0.1F;

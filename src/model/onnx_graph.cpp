@@ -1,5 +1,6 @@
 #include "model/onnx_graph.hpp"
 
+#include <limits>
 #include <numbers>
 
 #include <fmt/format.h>
@@ -112,7 +113,7 @@ std::string OnnxGraph::windowed(const std::string& type, const Layer& layer,
     attribute("kernel_shape", Ints(2, layer.kernel));
     attribute("strides", Ints(2, layer.stride));
     attribute("pads", Ints(4, layer.op == Op::deconv ? layer.stride / 2 : (layer.kernel - 1) / 2));
-    if (layer.op != Op::max_pool) attribute("group", layer.groups);
+    if (layer.op == Op::conv || layer.op == Op::deconv) attribute("group", layer.groups);
     return output;
 }
 
@@ -128,6 +129,7 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
         case Op::conv: return windowed("Conv", layer, inputs);
         case Op::deconv: return windowed("ConvTranspose", layer, inputs);
         case Op::max_pool: return windowed("MaxPool", layer, inputs);
+        case Op::mean_pool: return windowed("AveragePool", layer, inputs);
         case Op::add: return node("Add", inputs);
         case Op::multiply: return node("Mul", inputs);
         case Op::sigmoid: return node("Sigmoid", inputs);
@@ -150,6 +152,9 @@ std::string OnnxGraph::operation(const Layer& layer, std::vector<std::string> in
             return output;
         }
         case Op::concat: return joined(inputs, 1);
+        case Op::last_channels:
+            return node("Slice", {inputs[0], list({-layer.channels}),
+                                  list({std::numeric_limits<std::int32_t>::max()}), list({1})});
         case Op::channel_mean:
         case Op::channel_max:
             output = node(layer.op == Op::channel_mean ? "ReduceMean" : "ReduceMax", inputs);

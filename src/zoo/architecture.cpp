@@ -11,6 +11,8 @@
 #include "circledet/error.hpp"
 #include "zoo/backbones.hpp"
 #include "zoo/dinov2.hpp"
+#include "zoo/ssd.hpp"
+#include "zoo/yolo.hpp"
 
 namespace circledet {
 namespace {
@@ -110,10 +112,44 @@ void fill_kernel(const Layer& layer, Tensor& kernel, Random& random) {
     for (float& value : kernel.values) value = static_cast<float>(random.uniform(-bound, bound));
 }
 
-}  // namespace
+void require(bool holds, std::string_view rule, std::string_view kind) {
+    if (!holds) throw Error(fmt::format("with network.targets={}, {}", kind, rule));
+}
 
-Network build_network(const std::string& backbone, bool attention, const Head& head) {
-    NetworkBuilder net;
+template <class Kind>
+void require_plain_boxes(const Kind& head, bool attention) {
+    require(head.outline == Outline::box, "network.head must be box", Kind::kind);
+    require(!attention, "network.attention must be false", Kind::kind);
+}
+
+void add_layers(NetworkBuilder& net, const std::string& backbone, bool attention, const SsdHead& head) {
+    require_plain_boxes(head, attention);
+    require(head.stride == 16, "network.stride must be 16", SsdHead::kind);
+    if (backbone == "mobilenetv2") return ssd_mobilenet_v2(net, head);
+    require(backbone == "inceptionv2", "network.backbone must be mobilenetv2 or inceptionv2", SsdHead::kind);
+    ssd_inception_v2(net, head);
+}
+
+void add_layers(NetworkBuilder& net, const std::string& backbone, bool attention, const RetinaHead& head) {
+    require_plain_boxes(head, attention);
+    require(head.stride == 4 || head.stride == 8 || head.stride == 16, "network.stride must be 4, 8 or 16",
+            RetinaHead::kind);
+    if (backbone == "resnet50") return ssd_fpn(net, bottleneck_resnet(net, 6), 4, head);
+    require(backbone == "resnet101", "network.backbone must be resnet50 or resnet101", RetinaHead::kind);
+    ssd_fpn(net, bottleneck_resnet(net, 23), 2, head);
+}
+
+void add_layers(NetworkBuilder& net, const std::string& backbone, bool attention, const YoloHead& head) {
+    require_plain_boxes(head, attention);
+    require(head.stride == 16, "network.stride must be 16", YoloHead::kind);
+    require(backbone == "csp-tiny", "network.backbone must be csp-tiny", YoloHead::kind);
+    yolov4_tiny(net, head);
+}
+
+/// For any head of heatmaps.
+template <class Kind>
+void add_layers(NetworkBuilder& net, const std::string& backbone, bool attention, const Kind& head) {
+    require(head.stride == 4, "network.stride must be 4", Kind::kind);
     const auto maps = static_cast<int>(starting_biases(head).size());
     if (backbone == "slim") {
         top_down(net, slim(net, attention), {.coarse = 48, .fine = 32, .separable = false}, maps);
@@ -130,6 +166,13 @@ Network build_network(const std::string& backbone, bool attention, const Head& h
         throw Error(fmt::format("network.backbone must be one of slim, {}, {}, but is \"{}\"",
                                 fmt::join(timm_backbones, ", "), dinov2_backbone, backbone));
     }
+}
+
+}  // namespace
+
+Network build_network(const std::string& backbone, bool attention, const Head& head) {
+    NetworkBuilder net;
+    std::visit([&](const auto& kind) { add_layers(net, backbone, attention, kind); }, head);
     return net.network();
 }
 

@@ -75,6 +75,19 @@ int inverted_bottleneck(NetworkBuilder& net, int input, const std::string& name,
     return stride == 1 ? net.add(x, input) : x;
 }
 
+/// ResNet's first stage, and the pool after it.
+int resnet_stem(NetworkBuilder& net) {
+    net.begin_stage(1);
+    return net.max_pool(
+        net.conv_norm(NetworkBuilder::image, "conv1", "bn1", {.channels = 64, .kernel = 7, .stride = 2}), 3);
+}
+
+/// The shortcut of a ResNet stage's first unit.
+int downsample(NetworkBuilder& net, int x, const std::string& unit, int channels, int stride) {
+    return sequential(net, x, unit + ".downsample",
+                      {.channels = channels, .kernel = 1, .stride = stride, .activation = Activation::none});
+}
+
 }  // namespace
 
 int residual_block(NetworkBuilder& net, int x, int shortcut, const std::string& name, int stride) {
@@ -124,18 +137,28 @@ Pyramid mobilenetv4(NetworkBuilder& net, bool attention, int stages) {
 }
 
 Pyramid resnet18(NetworkBuilder& net, bool attention) {
-    net.begin_stage(1);
-    const int stem =
-        net.conv_norm(NetworkBuilder::image, "conv1", "bn1", {.channels = 64, .kernel = 7, .stride = 2});
-    return four_stages(net, net.max_pool(stem, 3), attention, [&](int x, int i) {
+    return four_stages(net, resnet_stem(net), attention, [&](int x, int i) {
         const std::string name = fmt::format("layer{}", i + 1);
-        const int shortcut =
-            i == 0
-                ? x
-                : sequential(net, x, name + ".0.downsample",
-                             {.channels = 64 << i, .kernel = 1, .stride = 2, .activation = Activation::none});
+        const int shortcut = i == 0 ? x : downsample(net, x, name + ".0", 64 << i, 2);
         x = residual_block(net, x, shortcut, name + ".0", i == 0 ? 1 : 2);
         return residual_block(net, x, x, name + ".1", 1);
+    });
+}
+
+Pyramid bottleneck_resnet(NetworkBuilder& net, int third_stage) {
+    const std::array units{3, 4, third_stage, 3};
+    return four_stages(net, resnet_stem(net), false, [&](int x, int i) {
+        for (int unit = 0; unit < units.at(i); ++unit) {
+            const std::string name = fmt::format("layer{}.{}", i + 1, unit);
+            const int stride = unit == 0 && i > 0 ? 2 : 1;
+            const int shortcut = unit == 0 ? downsample(net, x, name, 256 << i, stride) : x;
+            x = net.conv_norm(x, name + ".conv1", name + ".bn1", {.channels = 64 << i, .kernel = 1});
+            x = net.conv_norm(x, name + ".conv2", name + ".bn2", {.channels = 64 << i, .stride = stride});
+            x = net.conv_norm(x, name + ".conv3", name + ".bn3",
+                              {.channels = 256 << i, .kernel = 1, .activation = Activation::none});
+            x = net.add_relu(x, shortcut);
+        }
+        return x;
     });
 }
 

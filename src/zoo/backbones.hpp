@@ -22,6 +22,8 @@ Pyramid slim(NetworkBuilder& net, bool attention);
 Pyramid mobilenetv4(NetworkBuilder& net, bool attention, int stages = 4);
 /// timm's resnet18.
 Pyramid resnet18(NetworkBuilder& net, bool attention);
+/// timm's resnet50, which has 6 units in its third stage, or with 23 its resnet101.
+Pyramid bottleneck_resnet(NetworkBuilder& net, int third_stage);
 /// timm's dla34. With attention, TomatoDet's Attentive-DLA34.
 Pyramid dla34(NetworkBuilder& net, bool attention);
 

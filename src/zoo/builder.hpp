@@ -49,10 +49,10 @@ public:
         return layer;
     }
 
-    /// The 1 x 1 convolution that writes output maps.
-    int head(int input, const std::string& name, int maps) {
+    /// A convolution that writes output maps.
+    int head(int input, const std::string& name, int maps, int kernel = 1) {
         const int layer =
-            conv_bias(input, name, {.channels = maps, .kernel = 1, .activation = Activation::none});
+            conv_bias(input, name, {.channels = maps, .kernel = kernel, .activation = Activation::none});
         layers_[layer].head = true;
         return layer;
     }

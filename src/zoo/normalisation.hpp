@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "model/model_info.hpp"
+#include "model/network.hpp"
 
 namespace circledet {
 
@@ -20,5 +21,9 @@ struct Normalisation {
 };
 
 inline constexpr Normalisation imagenet_normalisation{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
+
+/// Makes weights that expect `theirs` take our input. The first kernel absorbs the other scale, and its batch
+/// norm the other mean. Only the colour of the padding changes.
+void refit_input(const Layer& first, const Normalisation& theirs, Weights& weights);
 
 }  // namespace circledet

@@ -12,6 +12,7 @@
 #include "model/safetensors.hpp"
 #include "zoo/architecture.hpp"
 #include "zoo/normalisation.hpp"
+#include "zoo/yolo.hpp"
 
 namespace circledet {
 namespace {
@@ -56,16 +57,14 @@ Normalisation normalisation_of(const fs::path& file, const Layer& first, const W
                 "config.json beside them, which states theirs");
 }
 
-/// The first kernel absorbs the other scale, and its batch norm the other mean. Only the colour of the
-/// padding changes.
-void refit_input(const Layer& first, const Normalisation& theirs, Weights& weights) {
-    std::vector<float>& kernel = weights.at(first.name + ".weight").values;
-    std::vector<float>& running_mean = weights.at(first.norm + ".running_mean").values;
-    const auto taps = static_cast<std::size_t>(first.kernel) * first.kernel;
-    for (std::size_t i = 0; i < kernel.size(); ++i) {
-        const std::size_t channel = i / taps % 3;
-        running_mean[i / taps / 3] -= kernel[i] * theirs.shift(channel);
-        kernel[i] *= theirs.scale(channel);
+/// ResNet-101 is ResNet-50 with more units in its third stage. Given the smaller one's weights, these keep
+/// their random ones, with a last gain of 0 so that they change nothing at first.
+void add_idle_units(const Model& model, Weights& pretrained) {
+    if (!pretrained.contains("layer3.5.conv3.weight") || pretrained.contains("layer3.6.conv1.weight")) return;
+    for (auto [name, tensor] : model.weights) {
+        if (!name.starts_with("layer3.")) continue;
+        if (name.ends_with("bn3.weight")) std::ranges::fill(tensor.values, 0.0F);
+        pretrained.try_emplace(name, std::move(tensor));
     }
 }
 
@@ -102,7 +101,9 @@ void copy_backbone(const Weights& pretrained, Model& model) {
 }
 
 void load_backbone(Model& model, const fs::path& file) {
-    const Weights pretrained = read_safetensors(file).tensors;
+    if (model.info.encoding.kind == YoloHead::kind) return load_darknet(model, file);
+    Weights pretrained = read_safetensors(file).tensors;
+    add_idle_units(model, pretrained);
     about(file, [&] { copy_backbone(pretrained, model); });
     refit_input(model.network[1], normalisation_of(file, model.network[1], model.weights), model.weights);
 }

@@ -54,6 +54,18 @@ Network odd_network() {
     return net.network();
 }
 
+/// Like SSD's last levels: strides that do not divide the input, and outputs of a 3 x 3 kernel.
+Network coarse_network() {
+    NetworkBuilder net;
+    int x = NetworkBuilder::image;
+    for (int i = 0; i < 8; ++i) {
+        const std::string name = std::to_string(i);
+        x = net.conv_norm(x, name, {16, 3, 2, i % 2 == 1 ? 16 : 1, Activation::relu6});
+        if (i >= 5) net.output(net.head(x, "head" + name, 12, 3), name);
+    }
+    return net.network();
+}
+
 NetworkImage scene(cv::Size size) {
     const auto pad = [](int side) { return (side + 31) / 32 * 32; };
     return {draw_discs(size, {disc(20, 20, 12), disc(size.width - 10, size.height - 15, 20, blue)}),
@@ -82,9 +94,11 @@ TEST(NativeEngine, FollowsOnnxRuntimesFloatsOnEachNetworkThatItCovers) {
     std::vector<Network> networks{odd_network()};
     for (const char* backbone : {"slim", "mobilenetv4", "resnet18"})
         networks.push_back(build_network(backbone, false, {}));
+    networks.push_back(coarse_network());
     for (const Network& network : networks) {
         const Model model = with_random_weights(network, 1);
-        const NetworkImage image = scene({90, 70});
+        const NetworkImage image =
+            scene(&network == &networks.back() ? cv::Size(330, 290) : cv::Size(90, 70));
         const std::vector<Tensor> exact =
             outputs_of(*open_onnxruntime(to_onnx(model), {.threads = 1}), image);
         const std::vector<Tensor> rounded = outputs_of(*open_native(model, ranges_for(model), 1), image);
@@ -99,7 +113,8 @@ TEST(NativeEngine, FollowsOnnxRuntimesFloatsOnEachNetworkThatItCovers) {
 }
 
 TEST(NativeEngine, GivesTheSameBytesOnEveryKernelSetAndNumberOfThreads) {
-    for (const Network& network : {odd_network(), build_network("mobilenetv4", false, {})}) {
+    for (const Network& network :
+         {odd_network(), coarse_network(), build_network("mobilenetv4", false, {})}) {
         const Model model = with_random_weights(network, 2);
         const Ranges ranges = ranges_for(model);
         // The last is large enough for the first layers to share bands.

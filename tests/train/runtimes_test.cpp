@@ -19,8 +19,8 @@ Model random_model(const NetworkConfig& config) {
     Model model{.info = {.classes = {"a", "b"}, .encoding = config.encoding(), .working_size = 160}};
     model.network = build_network(config.backbone, config.attention, head_of(model.info));
     model.weights = initial_weights(model.network, head_of(model.info), 0);
-    // The residual blocks of large's neck would blow its circles up to thousands of pixels.
-    const float gain = config.backbone == "dinov2" ? 1.3F : 1.9F;
+    // Many residual blocks would blow the circles up to thousands of pixels.
+    const float gain = config.backbone == "dinov2" || config.targets == "retina" ? 1.3F : 1.9F;
     Random random({1});
     for (const WeightSlot& slot : weight_slots(model.network)) {
         const bool head = model.network[slot.layer].head;
@@ -40,7 +40,9 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
     const cv::Mat image = draw_discs({160, 96}, {disc(40, 40, 20), disc(120, 60, 12, blue)});
     cv::Mat rgb;
     cv::cvtColor(image, rgb, cv::COLOR_BGR2RGB);
-    for (const char* name : {"nano", "nano-cbam-box", "mobile", "small", "large", "tomatodet"}) {
+    for (const char* name :
+         {"nano", "nano-cbam-box", "mobile", "small", "large", "tomatodet", "ssd-mobilenet-v2",
+          "ssd-inception-v2", "ssd-resnet50", "ssd-resnet101", "yolov4-tiny"}) {
         SCOPED_TRACE(name);
         const Model model = random_model(load_config(name).network);
         write_model(model, "m.onnx");
@@ -52,9 +54,11 @@ TEST_F(Runtimes, LibTorchAndOnnxRuntimeGiveTheSameCirclesForEveryNetwork) {
         ASSERT_GE(from_onnx.size(), 5);
         from_onnx.resize(5);
         for (const Detection& d : from_onnx) {
-            EXPECT_THAT(from_torch, ::testing::Contains(::testing::FieldsAre(
-                                        near(d.circle, 0.1), ::testing::DoubleNear(d.score, 0.001),
-                                        d.class_id, ::testing::_, ::testing::_)));
+            EXPECT_TRUE(std::ranges::any_of(from_torch, [&](const Detection& other) {
+                return ::testing::Value(other.circle, near(d.circle, 0.1)) &&
+                       std::abs(other.score - d.score) < 0.001 && other.class_id == d.class_id &&
+                       (!d.box || box_iou(*d.box, other.box.value_or(Box{})) > 0.999);
+            }));
         }
     }
 }

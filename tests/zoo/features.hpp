@@ -9,9 +9,18 @@
 
 namespace circledet {
 
+/// That of the head which a backbone is made for.
+inline Encoding encoding_for(const std::string& backbone) {
+    if (backbone == "mobilenetv2" || backbone == "inceptionv2") return {"ssd", 16, true};
+    if (backbone == "resnet50") return {"retina", 8, true};
+    if (backbone == "resnet101") return {"retina", 4, true};
+    return backbone == "csp-tiny" ? Encoding{"yolo", 16, true} : Encoding{};
+}
+
 inline Model new_model(const std::string& backbone, std::uint64_t seed = 0) {
-    Model model{.info = {.classes = {"a"}}, .network = build_network(backbone, false, {})};
-    model.weights = initial_weights(model.network, {}, seed);
+    Model model{.info = {.classes = {"a"}, .encoding = encoding_for(backbone)}};
+    model.network = build_network(backbone, false, head_of(model.info));
+    model.weights = initial_weights(model.network, head_of(model.info), seed);
     return model;
 }
 

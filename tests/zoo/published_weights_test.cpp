@@ -58,6 +58,30 @@ TEST(PublishedWeights, GiveTimmsFeaturesInMobileNetV4) {
                     {2.45593, -5.20848, 6.70619, 3.38826, 1.70277, 1.51887});
 }
 
+TEST(PublishedWeights, GiveTimmsFeaturesInMobileNetV2) {
+    const fs::path file = published("mobilenetv2_100.ra_in1k");
+    if (!fs::exists(file)) GTEST_SKIP() << "CIRCLEDET_WEIGHTS lacks the file";
+    Model model = new_model("mobilenetv2");
+    load_backbone(model, file);
+    expect_features(last_result(model, &Layer::stage, 5, pattern()), 163.264160,
+                    {0.90388, 0.68560, 0.79705, 0.85233, 0.79220, 0.84708});
+    // SSD's first level reads blocks.5.0.bn1.
+    model.network.resize(std::ranges::find(model.network, "boxes0", &Layer::output)->inputs[0] + 1);
+    expect_features(last_result(model, &Layer::op, Op::conv, pattern()), 107.676285,
+                    {0.42467, 0.25349, 0.41879, 0.42738, 0.28595, 0.50586});
+}
+
+TEST(PublishedWeights, GiveTimmsFeaturesInResNet50AndInAResNet101ThatStartsFromThem) {
+    const fs::path file = published("resnet50.a1_in1k");
+    if (!fs::exists(file)) GTEST_SKIP() << "CIRCLEDET_WEIGHTS lacks the file";
+    for (const char* backbone : {"resnet50", "resnet101"}) {
+        Model model = new_model(backbone);
+        load_backbone(model, file);
+        expect_features(last_result(model, &Layer::stage, 5, pattern()), 58.598957,
+                        {0.08371, 0.09382, 0.07155, 0.06541, 0.09022, 0.12596});
+    }
+}
+
 TEST(PublishedWeights, GiveTheReferencesTokensInDinov2) {
     const fs::path file = published("dinov2-small");
     if (!fs::exists(file)) GTEST_SKIP() << "CIRCLEDET_WEIGHTS lacks the file";

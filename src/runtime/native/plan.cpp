@@ -49,7 +49,8 @@ std::vector<Readers> readers_of(std::span<const Step> steps) {
 }
 
 Map map_of(const Step& step, const Readers& readers, cv::Size image, int lanes) {
-    Map map{.size = image / step.scale, .border = readers.border};
+    Map map{.size = (image + cv::Size(step.scale - 1, step.scale - 1)) / step.scale,
+            .border = readers.border};
     if (step.output >= 0) return map;
     const std::ptrdiff_t width = round_up(map.size.width, pixel_run * readers.stride);
     if (step.kind == Kind::copy_image) {

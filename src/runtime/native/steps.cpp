@@ -84,7 +84,10 @@ private:
                     scales_[other] == scale;
         }
         if (!sound) throw Error(fmt::format("layer {} does not fit the shape of its input", index));
-        require(size_multiple_ % scale == 0, "a stride that does not divide the input");
+        // An odd window covers a last, partial cell. Doubling such a map would not give its finer one's size.
+        const bool rounds_up = layer.op != Op::upsample && layer.kernel % 2 == 1 && scale <= max_working_size;
+        require(rounds_up || size_multiple_ % std::max(scale, scales_[input]) == 0,
+                "a stride that does not divide the input");
     }
 
     void append(Step step) {

@@ -21,9 +21,12 @@ struct NetworkConfig {
     bool attention = false;
     std::string head;
     std::string targets;
+    int stride = 4;
 
-    [[nodiscard]] Encoding encoding() const { return {.kind = targets, .box = head == "box"}; }
-    CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets)
+    [[nodiscard]] Encoding encoding() const {
+        return {.kind = targets, .stride = stride, .box = head == "box"};
+    }
+    CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets, stride)
     bool operator==(const NetworkConfig&) const = default;
 };
 
@@ -73,10 +76,11 @@ struct ScheduleConfig {
     bool keep_last = false;
     int least_val = 0;
     bool bf16 = false;
+    std::string optimiser;
 
     CIRCLEDET_NAMED_FIELDS(minutes, epochs, most_steps, batch, learning_rate, weight_decay, warmup,
                            drop_epochs, averaging, backbone_rate, frozen_stages, validations, keep_last,
-                           least_val, bf16)
+                           least_val, bf16, optimiser)
     bool operator==(const ScheduleConfig&) const = default;
 };
 

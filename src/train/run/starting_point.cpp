@@ -43,15 +43,25 @@ std::optional<Model> stored_model(const TrainOptions& options, NetworkConfig& wa
 /// through the difference of theirs. Left equal, even red and green are not told apart in a short run.
 void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed) {
     if (model.info.class_count() == 1) return;
-    Tensor& kernel = model.weights.at(std::ranges::find_if(model.network, &Layer::head)->name + ".weight");
-    const std::size_t width = kernel.values.size() / kernel.shape[0];
+    std::vector<bool> scores_new_class;  // For each map.
+    for (const MapGroup& group : map_groups(head_of(model.info))) {
+        for (int i = 0; i < group.count; ++i) {
+            scores_new_class.push_back(group.by_class && group.name != "size" &&
+                                       std::ranges::find(known, model.info.classes[i]) == known.end());
+        }
+    }
     Random random({seed});
-    for (int c = 0; c < model.info.class_count(); ++c) {
-        if (std::ranges::find(known, model.info.classes[c]) != known.end()) continue;
-        const std::span row = std::span(kernel.values).subspan(c * width, width);
-        const double reach =
-            4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
-        for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
+    std::size_t map = 0;
+    for (const WeightSlot& slot : weight_slots(model.network)) {
+        if (!model.network[slot.layer].head || slot.role != WeightSlot::Role::kernel) continue;
+        const std::size_t width = slot.count() / slot.shape[0];
+        for (std::int64_t i = 0; i < slot.shape[0]; ++i) {
+            if (!scores_new_class.at(map++)) continue;
+            const std::span row = std::span(model.weights.at(slot.name).values).subspan(i * width, width);
+            const double reach =
+                4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
+            for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
+        }
     }
 }
 

@@ -35,7 +35,8 @@ LearnerOptions learner_options(const Config& config, const TrainOptions& options
             .frozen_stages = config.schedule.frozen_stages,
             .allow_bf16 = config.schedule.bf16,
             .cuda = options.device == Device::cuda,
-            .threads = options.threads};
+            .threads = options.threads,
+            .optimiser = optimiser_named(config.schedule.optimiser)};
 }
 
 /// One run, from its checkpoint to the end of its budget.

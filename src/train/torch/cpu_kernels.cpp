@@ -25,9 +25,9 @@ at::Tensor sum_over_images(const at::Tensor& x, std::int64_t rows, const Body& b
     return sums.sum(0);
 }
 
-struct BatchNormRelu : torch::autograd::Function<BatchNormRelu> {
+struct ClampedBatchNorm : torch::autograd::Function<ClampedBatchNorm> {
     static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& gain,
-                              const at::Tensor& bias, const BatchNorm& norm, bool relu) {
+                              const at::Tensor& bias, const BatchNorm& norm, Clamp clamp) {
         const at::Tensor x = channels_last(input);
         const std::int64_t channels = x.size(1);
         const auto count = static_cast<float>(x.size(0) * x.size(2) * x.size(3));
@@ -58,10 +58,11 @@ struct BatchNormRelu : torch::autograd::Function<BatchNormRelu> {
         }
         at::Tensor y = at::empty_like(x);
         for_each_image(x, [&](std::int64_t i) {
-            normalise(image_of(x, i), {mean, inverse, scale, shift, relu}, image_of(y, i));
+            normalise(image_of(x, i), {mean, inverse, scale, shift, clamp}, image_of(y, i));
         });
         context->save_for_backward({x, terms});
-        context->saved_data["relu"] = relu;
+        context->saved_data["low"] = clamp.low;
+        context->saved_data["high"] = clamp.high;
         return y;
     }
 
@@ -72,8 +73,14 @@ struct BatchNormRelu : torch::autograd::Function<BatchNormRelu> {
         const at::Tensor dy = channels_last(gradients[0]);
         const std::int64_t channels = x.size(1);
         const auto* first = saved[1].data_ptr<float>();
-        const NormTerms terms{first, first + channels, first + 2 * channels, first + 3 * channels,
-                              context->saved_data["relu"].toBool()};
+        const auto limit = [&](const char* name) {
+            return static_cast<float>(context->saved_data[name].toDouble());
+        };
+        const NormTerms terms{first,
+                              first + channels,
+                              first + 2 * channels,
+                              first + 3 * channels,
+                              {limit("low"), limit("high")}};
         const at::Tensor sums = sum_over_images(x, 2, [&](std::int64_t i, float* out) {
             sum_norm_gradients(image_of(x, i), image_of(dy, i), terms, out);
         });
@@ -117,8 +124,8 @@ struct Depthwise : torch::autograd::Function<Depthwise> {
 
 }  // namespace
 
-at::Tensor batch_norm_relu(const at::Tensor& x, const BatchNorm& norm, bool relu) {
-    return BatchNormRelu::apply(x, norm.gain, norm.bias, norm, relu);
+at::Tensor clamped_batch_norm(const at::Tensor& x, const BatchNorm& norm, Clamp clamp) {
+    return ClampedBatchNorm::apply(x, norm.gain, norm.bias, norm, clamp);
 }
 
 at::Tensor depthwise_convolution(const at::Tensor& x, const at::Tensor& kernel, int stride) {

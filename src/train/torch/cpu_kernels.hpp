@@ -2,6 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "train/torch/loops.hpp"
+
 // Two operations that take most of a small network's step in LibTorch's own CPU kernels. Both take
 // channels-last activations in fp32 or bf16, and fp32 weights.
 
@@ -20,8 +22,9 @@ struct BatchNorm {
     at::Tensor variance;
 };
 
-/// A batch norm in training, and perhaps a ReLU, in four passes over the activations in place of seven.
-at::Tensor batch_norm_relu(const at::Tensor& x, const BatchNorm& norm, bool relu);
+/// A batch norm in training, and perhaps a ReLU or a ReLU6, in four passes over the activations in place of
+/// seven.
+at::Tensor clamped_batch_norm(const at::Tensor& x, const BatchNorm& norm, Clamp clamp);
 
 /// A depthwise convolution padded by half its kernel. oneDNN has no fast gradient for most such kernels.
 at::Tensor depthwise_convolution(const at::Tensor& x, const at::Tensor& kernel, int stride);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <ATen/ops/amax.h>
+#include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/convolution.h>
@@ -74,8 +75,9 @@ at::Tensor conv_layer(const Layer& layer, const at::Tensor& input, const TensorM
     }
     const at::Tensor y = convolve(layer, x, kernel, std::nullopt);
     if (suits_cpu_kernels(y)) {
-        return layer.activation == Activation::relu ? batch_norm_relu(y, norm, true)
-                                                    : activate(layer, batch_norm_relu(y, norm, false));
+        if (layer.activation == Activation::relu) return clamped_batch_norm(y, norm, {.low = 0});
+        if (layer.activation == Activation::relu6) return clamped_batch_norm(y, norm, {0, 6});
+        return activate(layer, clamped_batch_norm(y, norm, {}));
     }
     return activate(layer, at::batch_norm(y, norm.gain, norm.bias, norm.mean, norm.variance, true,
                                           batch_norm_momentum, batch_norm_epsilon, true));
@@ -102,9 +104,13 @@ at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, cons
             return at::upsample_nearest2d(in[0],
                                           {in[0].size(2) * layer.stride, in[0].size(3) * layer.stride});
         case Op::max_pool: return at::max_pool2d(in[0], layer.kernel, layer.stride, (layer.kernel - 1) / 2);
+        case Op::mean_pool:
+            return at::avg_pool2d(in[0], layer.kernel, layer.stride, (layer.kernel - 1) / 2, false, false);
         case Op::add: return activate(layer, in[0].add(in[1]));
         case Op::multiply: return in[0].mul(in[1]);
         case Op::concat: return at::cat(in, 1);
+        case Op::last_channels:
+            return in[0].slice(1, -layer.channels).contiguous(at::MemoryFormat::ChannelsLast);
         case Op::sigmoid: return in[0].sigmoid();
         case Op::global_mean: return in[0].mean({2, 3}, true);
         case Op::global_max: return at::max_pool2d(in[0], {in[0].size(2), in[0].size(3)});

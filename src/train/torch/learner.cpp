@@ -18,6 +18,7 @@
 #include "circledet/error.hpp"
 #include "train/torch/forward.hpp"
 #include "train/torch/loss.hpp"
+#include "train/torch/optimise.hpp"
 
 namespace circledet {
 namespace {
@@ -91,7 +92,7 @@ struct Learner::Tensors {
     at::Tensor moment1;
     at::Tensor moment2;
     at::Tensor rate;   ///< Each weight's share of the learning rate.
-    at::Tensor decay;  ///< The same, times its weight decay.
+    at::Tensor decay;  ///< Its weight decay, which for AdamW is times that share.
 
     /// An entry's part of a flat tensor. Kernels lie channels-last.
     static at::Tensor view(const at::Tensor& of, const Entry& entry) {
@@ -163,8 +164,14 @@ Learner::Learner(const Network& network, const Weights& weights, const LearnerOp
         t.learned.push_back(weight.requires_grad_());
         const double rate = network[entry.slot.layer].stage > 0 ? options.backbone_rate : 1;
         Tensors::view(t.rate, entry).fill_(rate);
-        if (entry.slot.role == WeightSlot::Role::kernel)
+        if (entry.slot.role != WeightSlot::Role::kernel) continue;
+        const Layer& layer = network[entry.slot.layer];
+        if (options.optimiser == Optimiser::adamw) {
             Tensors::view(t.decay, entry).fill_(rate * options.weight_decay);
+        } else if (layer.groups == 1 ||
+                   layer.stage == 0) {  // TensorFlow spares a backbone's depthwise kernels.
+            Tensors::view(t.decay, entry).fill_(options.weight_decay);
+        }
     }
 }
 
@@ -210,19 +217,13 @@ bool Learner::gradient_is_finite() const {
 }
 
 void Learner::update(double learning_rate, std::int64_t step) {
-    constexpr double beta1 = 0.9;
-    constexpr double beta2 = 0.999;
-    constexpr double epsilon = 1e-8;
     const Tensors& t = *tensors_;
     const auto steps = static_cast<double>(step);
     for_each_piece(t.gradient, [&](const auto& piece) {
-        const at::Tensor gradient = piece(t.gradient);
-        const at::Tensor moment1 = piece(t.moment1).lerp_(gradient, 1 - beta1);
-        const at::Tensor moment2 = piece(t.moment2).mul_(beta2).addcmul_(gradient, gradient, 1 - beta2);
-        const at::Tensor spread = moment2.mul(1 / (1 - std::pow(beta2, steps))).sqrt_().add_(epsilon);
-        const at::Tensor learned = piece(t.flat);
-        learned.addcmul_(learned, piece(t.decay), -learning_rate);
-        learned.addcdiv_(moment1 * piece(t.rate), spread, -learning_rate / (1 - std::pow(beta1, steps)));
+        optimise(t.options.optimiser,
+                 {piece(t.flat), piece(t.gradient), piece(t.moment1), piece(t.moment2), piece(t.rate),
+                  piece(t.decay)},
+                 learning_rate, steps);
     });
     // The average forgets quickly at first, so that a short run does not remember its start.
     t.average.lerp_(t.flat, 1 - std::min(t.options.averaging, steps / (steps + 10)));

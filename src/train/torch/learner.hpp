@@ -11,19 +11,22 @@
 #include "heads/head.hpp"
 #include "model/network.hpp"
 #include "train/samples/batch.hpp"
+#include "train/torch/optimiser.hpp"
 
 // The one door to LibTorch. Only plain data passes through it.
 
 namespace circledet {
 
 struct LearnerOptions {
-    double weight_decay = 0;   ///< Decoupled, on kernels only.
-    double averaging = 0;      ///< The decay of the moving average of the weights.
+    double weight_decay =
+        0;                 ///< On kernels only. AdamW's is decoupled; the others' is a part of the gradient.
+    double averaging = 0;  ///< The decay of the moving average of the weights.
     double backbone_rate = 1;  ///< The backbone's share of the learning rate.
     int frozen_stages = 0;     ///< Backbone stages up to this one do not learn.
     bool allow_bf16 = false;   ///< Used only where the hardware has it.
     bool cuda = false;
     int threads = 0;
+    Optimiser optimiser = Optimiser::adamw;
 };
 
 /// The value of each term of a loss, by name. Their sum is what training lowers.
@@ -32,7 +35,7 @@ using Losses = std::map<std::string, float>;
 /// Throws Error unless LibTorch can use a GPU.
 void require_cuda();
 
-/// A network's weights, and the AdamW optimiser that moves them.
+/// A network's weights, and the optimiser that moves them.
 class Learner {
 public:
     Learner(const Network& network, const Weights& weights, const LearnerOptions& options);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
 #include <vector>
 
 // Highway includes this file again for each instruction set.
@@ -69,11 +68,6 @@ void for_each_vector(const Pixels& image, Body body) {
     }
 }
 
-/// Outputs at or below this are cut off.
-float floor_of(const NormTerms& terms) {
-    return terms.relu ? 0 : -std::numeric_limits<float>::infinity();
-}
-
 Vector output(Vector x, const NormTerms& terms, std::ptrdiff_t c) {
     return hn::MulAdd(x, load(terms.scale + c), load(terms.shift + c));
 }
@@ -83,8 +77,9 @@ Vector standardised(Vector x, const NormTerms& terms, std::ptrdiff_t c) {
 }
 
 /// The gradient where the output was not cut off.
-Vector passed(Vector dy, Vector y, float floor) {
-    return hn::IfThenElseZero(hn::Gt(y, hn::Set(Floats(), floor)), dy);
+Vector passed(Vector dy, Vector y, Clamp clamp) {
+    return hn::IfThenElseZero(
+        hn::And(hn::Gt(y, hn::Set(Floats(), clamp.low)), hn::Lt(y, hn::Set(Floats(), clamp.high))), dy);
 }
 
 HWY_FLATTEN void sum_moments(const Pixels& x, const float* pivot, float* sums) {
@@ -103,10 +98,14 @@ HWY_FLATTEN void sum_moments(const Pixels& x, const float* pivot, float* sums) {
 HWY_FLATTEN void normalise(const Pixels& x, const NormTerms& terms, const Pixels& y) {
     typed(
         [&](const auto* in, auto* out) HWY_ATTR {
-            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+            for_each_vector(x, [=](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
                 const Vector value = output(load(in + i), terms, c);
-                // Max() could drop a NaN, which is how a run that diverges is noticed.
-                store(hn::IfThenZeroElse(hn::Lt(value, hn::Set(Floats(), floor)), value), out + i);
+                const Vector low = hn::Set(Floats(), terms.clamp.low);
+                const Vector high = hn::Set(Floats(), terms.clamp.high);
+                // Clamp() could drop a NaN, which is how a run that diverges is noticed.
+                store(
+                    hn::IfThenElse(hn::Lt(value, low), low, hn::IfThenElse(hn::Gt(value, high), high, value)),
+                    out + i);
             });
         },
         x, y);
@@ -116,9 +115,9 @@ HWY_FLATTEN void sum_norm_gradients(const Pixels& x, const Pixels& dy, const Nor
     float* gain_sums = sums + x.channels;
     typed(
         [&](const auto* in, const auto* gradient) HWY_ATTR {
-            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+            for_each_vector(x, [=](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
                 const Vector value = load(in + i);
-                const Vector given = passed(load(gradient + i), output(value, terms, c), floor);
+                const Vector given = passed(load(gradient + i), output(value, terms, c), terms.clamp);
                 add(given, sums + c);
                 add_product(given, standardised(value, terms, c), gain_sums + c);
             });
@@ -131,9 +130,9 @@ HWY_FLATTEN void norm_input_gradient(const Pixels& x, const Pixels& dy, const No
     const float* gain_means = means + x.channels;
     typed(
         [&](const auto* in, const auto* gradient, auto* out) HWY_ATTR {
-            for_each_vector(x, [=, floor = floor_of(terms)](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
+            for_each_vector(x, [=](std::ptrdiff_t i, std::ptrdiff_t c) HWY_ATTR {
                 const Vector value = load(in + i);
-                const Vector given = passed(load(gradient + i), output(value, terms, c), floor);
+                const Vector given = passed(load(gradient + i), output(value, terms, c), terms.clamp);
                 const Vector centred = hn::NegMulAdd(standardised(value, terms, c), load(gain_means + c),
                                                      hn::Sub(given, load(means + c)));
                 store(hn::Mul(centred, load(terms.scale + c)), out + i);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 // The inner loops of cpu_kernels.cpp, on raw memory. Arrays of floats hold rows of one value for each
 // channel.
 
@@ -14,12 +16,18 @@ struct Pixels {
     int channels;
 };
 
+/// The limits of an output: none, a ReLU's or a ReLU6's.
+struct Clamp {
+    float low = -std::numeric_limits<float>::infinity();
+    float high = std::numeric_limits<float>::infinity();
+};
+
 struct NormTerms {
     const float* mean;
     const float* inverse_deviation;
-    const float* scale;  ///< The output is x * scale + shift, before any ReLU.
+    const float* scale;  ///< The output is x * scale + shift, before the clamp.
     const float* shift;
-    bool relu;
+    Clamp clamp;
 };
 
 struct DepthwiseKernel {

@@ -12,7 +12,8 @@ if(NOT TARGET circledet_torch)
 endif()
 
 find_package(Torch REQUIRED)
-add_executable(torch_tests torch_tests.cpp ${root}/src/model/network.cpp)
+add_executable(torch_tests torch_tests.cpp anchor_tests.cpp ${root}/src/model/network.cpp ${root}/src/heads/hard_examples.cpp
+                           ${root}/src/geometry/shapes.cpp)
 circledet_compile(torch_tests)
 target_compile_options(torch_tests PRIVATE -O0)
 target_link_libraries(torch_tests PRIVATE circledet_torch ${TORCH_LIBRARIES})

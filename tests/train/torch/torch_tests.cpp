@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <iostream>
-#include <source_location>
 #include <string>
 
 #include <ATen/ops/batch_norm.h>
@@ -16,7 +15,7 @@
 #include <hwy/highway.h>
 #endif
 
-#include "circledet/error.hpp"
+#include "checks.hpp"
 #include "examples.hpp"
 #include "train/torch/cpu_kernels.hpp"
 #include "train/torch/learner.hpp"
@@ -25,13 +24,6 @@
 
 namespace circledet {
 namespace {
-
-void expect_near(double value, double expected, double tolerance,
-                 std::source_location place = std::source_location::current()) {
-    if (std::abs(value - expected) <= tolerance) return;
-    throw Error("line " + std::to_string(place.line()) + ": " + std::to_string(value) + " is not " +
-                std::to_string(expected));
-}
 
 /// Weights with which every cell gives these values.
 Weights constant_output(const std::vector<float>& maps) {
@@ -199,14 +191,14 @@ void expect_alike(const at::Tensor& ours, const at::Tensor& theirs, const std::v
 void the_cpu_kernels_agree_with_libtorchs() {
     for (const auto& [type, tolerance] : {std::pair{at::kFloat, 1e-4}, {at::kBFloat16, 2e-2}}) {
         const at::Tensor x = at::randn({3, 32, 9, 7}).add(3).to(type).to(at::kFloat).requires_grad_();
-        for (const bool relu : {false, true}) {
+        for (const Clamp clamp : {Clamp{}, Clamp{.low = 0}, Clamp{0, 1.5F}}) {
             const BatchNorm ours{at::randn({32}).requires_grad_(), at::randn({32}).requires_grad_(),
                                  at::zeros({32}), at::ones({32})};
             const at::Tensor mean = at::zeros({32});
             const at::Tensor variance = at::ones({32});
             const at::Tensor y =
                 at::batch_norm(x, ours.gain, ours.bias, mean, variance, true, 0.1, 1e-5, false);
-            expect_alike(batch_norm_relu(x.to(type), ours, relu), relu ? y.relu() : y,
+            expect_alike(clamped_batch_norm(x.to(type), ours, clamp), y.clamp(clamp.low, clamp.high),
                          {x, ours.gain, ours.bias}, tolerance);
             expect_near(ours.mean.sub(mean).norm().add(ours.variance.sub(variance).norm()).item<double>(), 0,
                         1e-4);
@@ -258,6 +250,10 @@ int main(int argc, char** argv) {
              the_first_step_is_adamws_and_spares_frozen_stages,
              a_step_reaches_every_weight_of_a_large_network_once,
              mixed_precision_learns_a_batch,
+             ssds_loss_counts_only_the_hard_negatives,
+             the_focal_loss_counts_every_anchor_but_the_ignored,
+             yolos_loss_and_its_gradient_are_darknets,
+             sgd_and_rmsprop_take_the_steps_of_their_formulas,
              attention_has_the_gradient_that_differences_give,
 #if CIRCLEDET_CPU_KERNELS
              our_kernels_agree_with_libtorchs_on_each_instruction_set,
