@@ -20,6 +20,14 @@ struct Arguments {
     EvalOptions eval;
 };
 
+/// A folder's own name. A label file's often says nothing without its folder's.
+std::string name_of(const std::filesystem::path& set) {
+    const std::filesystem::path whole =
+        (std::filesystem::absolute(set) / "").lexically_normal().parent_path();
+    return std::filesystem::is_directory(whole) ? whole.filename()
+                                                : whole.parent_path().filename() / whole.filename();
+}
+
 int run_evaluation(Arguments& arguments) {
     EvalOptions& options = arguments.eval;
     options.load.threads = use_threads(options.load.threads);
@@ -31,6 +39,8 @@ int run_evaluation(Arguments& arguments) {
     options.on_progress = [&bar](std::size_t count, std::size_t total) { bar.show(count, total); };
     Evaluation evaluation = evaluate([&] { return read_sets(arguments.sets, arguments.read); }, options);
     bar.clear();
+    for (const std::filesystem::path& set : arguments.sets)
+        evaluation.set += (evaluation.set.empty() ? "" : " and ") + name_of(set);
     for (std::string& note : evaluation.notes) {
         note = with_flags(note);
         say(note);

@@ -98,11 +98,20 @@ void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& mat
         result.worst_misses.push_back(mistake(*sample, label->circle, label->class_id, 0));
     }
     for (const Verdict& verdict : kept_verdicts(matching, result)) {
-        if (result.worst_false_alarms.size() == most_mistakes) break;
-        const Detection& alarm = samples[verdict.sample].predictions[verdict.prediction];
-        if (verdict.label < 0)
-            result.worst_false_alarms.push_back(
-                mistake(samples[verdict.sample], alarm.circle, alarm.class_id, alarm.score));
+        const Sample& sample = samples[verdict.sample];
+        const Detection& found = sample.predictions[verdict.prediction];
+        if (verdict.label < 0) {
+            if (result.worst_false_alarms.size() < most_mistakes)
+                result.worst_false_alarms.push_back(
+                    mistake(sample, found.circle, found.class_id, found.score));
+            continue;
+        }
+        const Label& label = sample.photo->labels[verdict.label];
+        const bool confused = !result.classes.empty() && label.class_id != found.class_id;
+        if (confused && result.worst_confusions.size() < most_mistakes) {
+            result.worst_confusions.push_back(mistake(sample, label.circle, label.class_id, found.score));
+            result.worst_confusions.back().found_as = classes[found.class_id];
+        }
     }
 }
 

@@ -17,6 +17,7 @@ void measure_errors(const std::vector<Sample>& samples, const Matching& matching
 void count_confusion(const std::vector<Sample>& samples, const Matching& matching, std::size_t classes,
                      EvalResult& result);
 
+/// So must this one.
 void find_worst_mistakes(const std::vector<Sample>& samples, const Matching& matching,
                          const std::vector<std::string>& classes, EvalResult& result);
 

@@ -176,7 +176,7 @@ void score(const Contender& contender, const Matching& matching, const std::vect
     result.any_class = breakdown("any class", regardless, threshold);
     count_confusion(contender.scored, regardless, evaluation.classes.size(), result);
     measure_errors(contender.scored, matching, result);
-    find_worst_mistakes(contender.scored, matching, evaluation.classes, result);
+    find_worst_mistakes(contender.scored, regardless, evaluation.classes, result);
     result.slices.resize(slicers.size());
     for_each_index(slicers.size(), [&](std::size_t i) {
         result.slices[i] = score_slice(slicers[i], contender.scored, matching, threshold);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <absl/strings/escaping.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/files.hpp"
 #include "circledet/version.hpp"
@@ -52,8 +52,20 @@ std::string percent(double fraction) {
 
 Page::Page(std::string title, fs::path folder) : title_(std::move(title)), folder_(std::move(folder)) {}
 
+void Page::add_contents() {
+    contents_at_ = body_.size();
+}
+
+void Page::add_fold(const std::string& title, bool open, const std::function<void()>& add_parts) {
+    body_ += fmt::format("<details{}><summary>{}</summary>\n", open ? " open" : "", escaped(title));
+    add_parts();
+    body_ += "</details>\n";
+}
+
 void Page::add_heading(const std::string& text) {
-    body_ += "<h2>" + escaped(text) + "</h2>\n";
+    const std::size_t number = links_.size() + 1;
+    links_.push_back(fmt::format(R"(<a href="#part-{}">{}</a>)", number, escaped(text)));
+    body_ += fmt::format("<h2 id=\"part-{}\">{}</h2>\n", number, escaped(text));
 }
 
 void Page::add_subheading(const std::string& text) {
@@ -88,10 +100,11 @@ void Page::add_plots(const std::vector<Plot>& plots) {
 
 void Page::add_gallery(const std::vector<Picture>& pictures) {
     body_ += R"(<div class="gallery">)";
-    for (const auto& [jpeg, caption] : pictures) {
+    for (const auto& [jpeg, caption, source] : pictures) {
         body_ += fmt::format(
-            R"(<figure><img alt="{1}" src="data:image/jpeg;base64,{0}"><figcaption>{1}</figcaption></figure>)",
-            absl::Base64Escape(jpeg), escaped(caption));
+            R"(<figure><img alt="{1}" src="data:image/jpeg;base64,{0}"><figcaption><strong>{1}</strong>)"
+            R"(<span class="name" title="{2}"><span>{2}</span></span></figcaption></figure>)",
+            absl::Base64Escape(jpeg), escaped(caption), escaped(source));
     }
     body_ += "</div>\n";
 }
@@ -102,12 +115,14 @@ void Page::attach(const fs::path& name, std::string content) {
 
 void Page::write(const std::string& file_name) const {
     std::map<fs::path, std::string> files = files_;
+    std::string body = body_;
+    if (contents_at_) body.insert(*contents_at_, fmt::format("<nav>{}</nav>\n", fmt::join(links_, " ")));
     files[file_name] = fmt::format(
         "<!doctype html>\n"
         R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">)"
         "<title>{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1>\n{2}<footer>circledet "
         "{3}</footer></body></html>\n",
-        escaped(title_), page_css, body_, version);
+        escaped(title_), page_css, body, version);
     const std::vector<fs::path> earlier = plots_of(folder_ / file_name);
     std::error_code ignored;
     try {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,7 @@ std::string percent(double fraction);
 struct Picture {
     std::string jpeg;
     std::string caption;
+    std::string source;  ///< Below the caption, and cut to fit.
 };
 
 /// An HTML page that needs no other file and no network. Everything given to it is text, never markup.
@@ -28,6 +31,10 @@ class Page {
 public:
     Page(std::string title, std::filesystem::path folder);
 
+    /// Links to all headings, also those that are yet to come.
+    void add_contents();
+    /// What `add_parts` adds can be folded away under the title.
+    void add_fold(const std::string& title, bool open, const std::function<void()>& add_parts);
     void add_heading(const std::string& text);
     void add_subheading(const std::string& text);
     void add_text(const std::string& text);
@@ -47,6 +54,8 @@ private:
     std::string title_;
     std::filesystem::path folder_;
     std::string body_;
+    std::optional<std::size_t> contents_at_;
+    std::vector<std::string> links_;
     std::map<std::filesystem::path, std::string> files_;
 };
 

@@ -1,16 +1,11 @@
-#include <algorithm>
 #include <functional>
-#include <map>
 
 #include <fmt/format.h>
-#include <opencv2/imgproc.hpp>
 
 #include "base/folder_lock.hpp"
-#include "base/parallel.hpp"
 #include "circledet/evaluate.hpp"
-#include "io/image.hpp"
 #include "report/metrics_json.hpp"
-#include "report/overlay.hpp"
+#include "report/mistakes.hpp"
 #include "report/tables.hpp"
 
 namespace circledet {
@@ -101,58 +96,16 @@ std::vector<Plot> threshold_plots(const Evaluation& evaluation) {
     return plots;
 }
 
-/// A close-up of a mistake, as a JPEG.
-std::string close_up(const Mistake& mistake, const ReducedImage& image) {
-    constexpr int side = 200;
-    const double zoom = side / std::max(4 * mistake.circle.radius, 64.0);
-    const cv::Point2d shift(side / 2.0 - zoom * mistake.circle.x, side / 2.0 - zoom * mistake.circle.y);
-    cv::Mat view;
-    cv::warpAffine(image.pixels, view,
-                   cv::Matx23d(zoom * image.scale().x, 0, shift.x, 0, zoom * image.scale().y, shift.y),
-                   {side, side}, cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all(230));
-    std::vector<Mark> marks;
-    for (const auto& [circles, colour] :
-         {std::pair{&mistake.labels, cv::Scalar::all(255)}, {&mistake.detections, {255, 255, 0}}}) {
-        for (const Circle& c : *circles)
-            marks.push_back({{zoom * c.x + shift.x, zoom * c.y + shift.y, zoom * c.radius}, colour});
-    }
-    draw_marks(view, marks);
-    return encode_image(view, ".jpg", 80);
-}
-
-void add_gallery(Page& page, const std::string& title, const std::vector<Mistake>& mistakes) {
-    std::vector<Picture> pictures(mistakes.size());
-    std::map<std::filesystem::path, std::vector<std::size_t>> by_photo;
-    for (std::size_t i = 0; i < mistakes.size(); ++i) by_photo[mistakes[i].photo].push_back(i);
-    const std::vector groups(by_photo.begin(), by_photo.end());
-    for_each_index(groups.size(), [&](std::size_t group) {
-        const auto& [photo, indices] = groups[group];
-        ReducedImage image;
-        try {
-            image = read_reduced(photo, 1000);
-        } catch (const Error&) {
-            return;  // Detection files can be scored without the photos.
-        }
-        for (const std::size_t i : indices) {
-            const Mistake& mistake = mistakes[i];
-            const std::string score = mistake.score > 0 ? fmt::format(" {:.2f}", mistake.score) : "";
-            pictures[i] = {close_up(mistake, image),
-                           fmt::format("{}{} in {}", mistake.class_name, score, photo.filename().string())};
-        }
-    });
-    std::erase_if(pictures, [](const Picture& picture) { return picture.jpeg.empty(); });
-    page.add_subheading(title);
-    if (pictures.empty())
-        return page.add_text(mistakes.empty() ? "None." : "The photos are not there to show them.");
-    page.add_text("Each is in the middle of its picture. Labels are white, and detections cyan.");
-    page.add_gallery(pictures);
-}
-
 void add_comparison(Page& page, const Evaluation& evaluation) {
     page.add_text(describe(evaluation));
+    page.add_contents();
     page.add_table("comparison", comparison_table(evaluation));
     if (evaluation.results.size() > 1) page.add_table("differences", difference_table(evaluation));
     for (const std::string& note : evaluation.notes) page.add_text("Note: " + note + ".");
+}
+
+void add_figures(Page& page, const Evaluation& evaluation) {
+    page.add_heading("Curves");
     Plot curves =
         curve_plot("precision-recall", evaluation.classes.size() > 1 ? "Precision and recall, any class"
                                                                      : "Precision and recall");
@@ -165,8 +118,14 @@ void add_comparison(Page& page, const Evaluation& evaluation) {
 
     page.add_heading("Thresholds");
     page.add_text("A threshold is never chosen on the photos that are scored here.");
-    page.add_table("thresholds", threshold_table(evaluation));
+    if (const Table table = threshold_table(evaluation); table.size() > 1)
+        page.add_table("thresholds", table);
     page.add_plots(threshold_plots(evaluation));
+    page.add_text(
+        "With no threshold even the weakest guesses count, so a low precision is to be expected. The recall "
+        "is "
+        "the most that any threshold can give.");
+    page.add_table("no-threshold", no_threshold_table(evaluation));
     page.add_heading("Average precision");
     page.add_table("ap", ap_table(evaluation));
     if (const Table table = every_class_table(evaluation); table.size() > 1) {
@@ -212,9 +171,11 @@ void add_slices(Page& page, const Evaluation& evaluation) {
 
 void write_report(const Evaluation& evaluation, const std::filesystem::path& folder) {
     const FolderLock lock(folder);
-    Page page("Evaluation", folder);
+    Page page(evaluation.set.empty() ? "Evaluation" : "Evaluation on " + evaluation.set, folder);
     page.attach("metrics.json", to_json(evaluation));
     add_comparison(page, evaluation);
+    add_mistakes(page, evaluation);
+    add_figures(page, evaluation);
     add_slices(page, evaluation);
     std::size_t number = 0;
     for (const EvalResult& result : evaluation.results) {
@@ -223,8 +184,6 @@ void write_report(const Evaluation& evaluation, const std::filesystem::path& fol
         page.add_plots(result_plots(result, number));
         page.add_subheading("Confusion matrix");
         page.add_table(fmt::format("confusion-{}", number), confusion_table(result, evaluation.classes));
-        add_gallery(page, "The largest misses", result.worst_misses);
-        add_gallery(page, "The most confident false alarms", result.worst_false_alarms);
     }
     page.write("report.html");
 }

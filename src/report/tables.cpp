@@ -1,5 +1,7 @@
 #include "report/tables.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/statistics.hpp"
@@ -104,16 +106,15 @@ Table every_class_table(const Evaluation& evaluation) {
 }
 
 Table threshold_table(const Evaluation& evaluation) {
-    Table table{with_count_titles({"Detector", "Predictions", "Threshold"})};
+    Table table{with_count_titles({"Detector", "Choice", "Threshold"})};
     table[0].insert(table[0].end(), {ap_title(evaluation), "F1 on val"});
     for (const EvalResult& result : evaluation.results) {
-        table.push_back(with_counts({result.name, "all", "-"}, result.all_predictions));
-        table.back().push_back(percent(result.ap.all_points));
         if (result.threshold) {
-            table.push_back(with_counts(
-                {"", result.threshold_source, fmt::format("{:.2f}", *result.threshold)}, result.counts));
+            table.push_back(
+                with_counts({result.name, result.threshold_source, fmt::format("{:.2f}", *result.threshold)},
+                            result.counts));
             table.back().push_back(percent(result.ap_at_threshold));
-            if (result.val_f1) table.back().push_back(percent(*result.val_f1));
+            table.back().push_back(result.val_f1 ? percent(*result.val_f1) : "-");
         }
         const std::string wanted = fmt::format("precision {:g} on val", 100 * evaluation.wanted_precision);
         if (const auto& point = result.at_wanted_precision) {
@@ -122,6 +123,16 @@ Table threshold_table(const Evaluation& evaluation) {
         } else if (result.val_sweep) {
             table.push_back({"", wanted, "not reached"});
         }
+    }
+    return table;
+}
+
+Table no_threshold_table(const Evaluation& evaluation) {
+    Table table{with_count_titles({"With no threshold"})};
+    table[0].push_back(ap_title(evaluation));
+    for (const EvalResult& result : evaluation.results) {
+        table.push_back(with_counts({result.name}, result.all_predictions));
+        table.back().push_back(percent(result.ap.all_points));
     }
     return table;
 }
@@ -195,10 +206,14 @@ Table slice_table(const Evaluation& evaluation, std::size_t slice) {
 }
 
 std::string summary_table(const Evaluation& evaluation) {
-    std::string text = describe(evaluation) + "\n";
+    std::string text =
+        (evaluation.set.empty() ? "" : "Set: " + evaluation.set + "\n") + describe(evaluation) + "\n";
     std::vector<Table> tables{comparison_table(evaluation), difference_table(evaluation),
                               overlap_table(evaluation), every_class_table(evaluation),
                               threshold_table(evaluation)};
+    // Beside a threshold's figures, these would only look like a failure.
+    if (std::ranges::any_of(evaluation.results, [](const EvalResult& result) { return !result.threshold; }))
+        tables.push_back(no_threshold_table(evaluation));
     if (evaluation.results.size() == 1 && evaluation.results[0].classes.size() > 1)
         tables.push_back(class_table(evaluation.results[0]));
     for (const Table& table : tables) text += table.size() > 1 ? "\n" + to_plain_text(table) : "";

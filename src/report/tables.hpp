@@ -16,6 +16,7 @@ Table difference_table(const Evaluation& evaluation);
 Table overlap_table(const Evaluation& evaluation);
 Table every_class_table(const Evaluation& evaluation);
 Table threshold_table(const Evaluation& evaluation);
+Table no_threshold_table(const Evaluation& evaluation);
 Table ap_table(const Evaluation& evaluation);
 Table error_table(const Evaluation& evaluation);
 Table class_table(const EvalResult& result);

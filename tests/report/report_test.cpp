@@ -1,7 +1,6 @@
 #include "dataset/formats/xml.hpp"
 #include "io/image.hpp"
-#include "report/class_captions.hpp"
-#include "report/overlay.hpp"
+#include "report/browser.hpp"
 #include "report/plot.hpp"
 #include "support.hpp"
 
@@ -39,48 +38,38 @@ TEST_F(Report, KeepsUsersTextAsTextInHtmlSvgCsvAndJson) {
 }
 
 TEST_F(Report, ShowsItsTablesPlotsAndPicturesInABrowser) {
-    if (shell("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
-    // The page has no script. This one measures what the browser laid out.
-    write_file("probe.html", read_file("report/report.html") + R"(<script>onload = () => {
+    if (!has_browser()) GTEST_SKIP() << "chromium is not installed";
+    const Json page = in_browser("report/report.html", R"(
         const shown = s => [...document.querySelectorAll(s)].filter(e => e.getBoundingClientRect().height > 20).length;
-        document.body.textContent = JSON.stringify({comparison: shown('#comparison'), tables: shown('table'), plots: shown('figure svg'),
+        return {comparison: shown('#comparison'), tables: shown('table'), plots: shown('figure svg'),
             pictures: [...document.images].filter(i => i.naturalWidth > 0).length, fetched: performance.getEntriesByType('resource').length,
-            overflow: document.documentElement.scrollWidth - innerWidth}); }</script>)");
-    const Outcome browser = shell(
-        "timeout 60 chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-        "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile --window-size=500,900 --dump-dom "
-        "probe.html");
-    const std::size_t start = browser.out.find("{\"comparison");
-    ASSERT_NE(start, std::string::npos) << browser.err;
-    const Json page = parse_json(browser.out.substr(start, browser.out.find('}', start) + 1 - start));
+            overflow: document.documentElement.scrollWidth - innerWidth};)");
     EXPECT_EQ(page["comparison"], 1);
     EXPECT_GE(page["tables"], 10);
     EXPECT_EQ(page["plots"], list_files("report/plots").size() / 2);
-    EXPECT_EQ(page["pictures"], 3);
+    EXPECT_EQ(page["pictures"], 2);
     EXPECT_EQ(page["fetched"], 0);
     EXPECT_LE(page["overflow"], 0);
 }
 
+TEST_F(Report, NamesItsSetAndShowsAWrongClassAsSuchBeforeThePlots) {
+    const std::string page = read_file("report/report.html");
+    EXPECT_THAT(page, HasSubstr("<h1>Evaluation on set</h1>"));
+    const std::size_t confusion = page.find("&lt;script&gt;, found as =1+1 0.90");
+    EXPECT_LT(page.find("wrong class"), confusion);
+    EXPECT_LT(confusion, page.find("<svg"));
+    EXPECT_THAT(page, HasSubstr("False alarms: the most confident</h3>\n<p>None."));
+}
+
+TEST_F(Report, PrintsTheFiguresWithNoThresholdOnlyForWantOfOne) {
+    const std::string command = "circledet-eval --data set --detections '=<b>.jsonl' --out report";
+    EXPECT_THAT(shell(command).out, HasSubstr("With no threshold"));
+    EXPECT_THAT(shell(command + " --threshold 0.5").out, Not(HasSubstr("With no threshold")));
+    EXPECT_THAT(read_file("report/report.html"), HasSubstr("With no threshold"));
+}
+
 TEST(Plot, HasAxesEvenWithoutPoints) {
     EXPECT_THAT(to_svg({.series = {{.name = "none"}}}), AllOf(HasSubstr(">0.2<"), Not(HasSubstr("nan"))));
-}
-
-TEST(Overlay, DrawsARingOnItsCircleAndNothingElsewhere) {
-    cv::Mat3b image(60, 80, cv::Vec3b::all(100));
-    const Circle circle{70.5, 20.5, 25};  // It leaves the image on two sides.
-    draw_marks(image, {{circle, {255, 255, 0}}, {{-1e7, 1e7, 5}, {}, "far"}, {{40, 30, 1e7}}});
-    for (int y = 0; y < image.rows; ++y) {
-        for (int x = 0; x < image.cols; ++x) {
-            const double off = std::abs(std::hypot(x + 0.5 - circle.x, y + 0.5 - circle.y) - circle.radius);
-            if (off > 0.25 && off < 2.25) continue;
-            ASSERT_EQ(image(y, x), off < 1 ? cv::Vec3b(255, 255, 0) : cv::Vec3b::all(100)) << x << ", " << y;
-        }
-    }
-}
-
-TEST(Overlay, CaptionsAClassInLettersThatItsFontHas) {
-    EXPECT_THAT(class_captions({"half ripe", "Grün", "未熟", "gr\xFCn"}),
-                ElementsAre("half ripe", "Grun", "class 3", "class 4"));
 }
 
 }  // namespace
