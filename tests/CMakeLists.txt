@@ -34,8 +34,11 @@ endforeach()
 
 find_program(FFMPEG_PROGRAM ffmpeg REQUIRED)
 target_compile_definitions(io_tests PRIVATE CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
+target_compile_definitions(report_tests PRIVATE CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
 find_package(OpenCV REQUIRED COMPONENTS calib3d)
 target_link_libraries(harvest_tests PRIVATE opencv_calib3d)
+find_package(OpenCV REQUIRED COMPONENTS objdetect)
+target_link_libraries(report_tests PRIVATE opencv_objdetect)
 
 find_package(ONNX REQUIRED)
 target_link_libraries(export_tests PRIVATE ONNX::onnx)

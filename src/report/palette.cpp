@@ -27,7 +27,8 @@ std::optional<RipenessStage> stage_named(const std::string& name) {
 }  // namespace
 
 cv::Scalar stage_colour(RipenessStage stage) {
-    const std::array<cv::Scalar, all_stages.size()> colours{{{140, 255, 110}, {0, 190, 255}, {90, 60, 255}}};
+    const std::array<cv::Scalar, all_stages.size()> colours{
+        {{140, 255, 110}, {0, 190, 255}, {125, 100, 255}}};
     return colours.at(static_cast<std::size_t>(stage));
 }
 

@@ -50,7 +50,7 @@ const sizesOf = fruit => Float64Array.from(fruit.filter(each => each.size !== nu
 const median = sorted => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 const number = value => value.toLocaleString('en');
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-const sizeText = size => `${size.toFixed(run.unit === 'mm' ? 1 : 0)} ${run.unit}`;
+const sizeText = size => `${size.toFixed(run.unit === 'mm' ? 1 : 0)}\u00a0${run.unit}`;
 
 // Round bins for all histograms. The last also takes the few fruit beyond it.
 const bins = (() => {
@@ -79,6 +79,10 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 const key = kind => html('span', {class: 'key', style: `background:${kind.colour}`});
+
+// A line for the folder and one for the file, each cut to fit.
+const nameOf = input => html('span', {class: 'name', title: input.name},
+  ...input.name.split(/(?<=\/)(?=[^/]*$)/).map(part => html('span', {}, part)));
 
 function offer(id, names, onchange) {
   for (const name of names) $(id).append(html('option', {}, name));
@@ -149,7 +153,7 @@ function fruitCard(fruit) {
                  fruit.size !== null && sizeText(fruit.size), fruit.cut && 'cut by the frame'];
   return html('figure', {}, view(fruit.input, [fruit.x - reach, fruit.y - reach, 2 * reach, 2 * reach], [fruit], shade),
     html('figcaption', {}, html('b', {}, key(fruit.kind), `${fruit.number} ${fruit.kind.name}`), html('br'),
-         facts.filter(Boolean).join(', '), html('br'), fruit.input.name));
+         facts.filter(Boolean).join(', '), nameOf(fruit.input)));
 }
 
 function pictureCard(input) {
@@ -160,7 +164,7 @@ function pictureCard(input) {
   return html('figure', {},
     input.level === 'photo' ? view(input, [0, 0, input.width, input.height], input.fruit)
                             : html('video', {src: input.picture, controls: '', preload: 'metadata'}),
-    html('figcaption', {}, html('b', {}, input.name), html('br'), facts.filter(Boolean).join('; ')));
+    html('figcaption', {}, html('b', {}, nameOf(input)), facts.filter(Boolean).join('; ')));
 }
 
 // ---- What is chosen
@@ -208,7 +212,8 @@ function showSizes() {
   const unsized = fruit.filter(each => each.size === null).length;
   $('sizes-note').textContent = run.unit === 'px' ? 'These are in pixels, so they also depend on the distance.'
                                                   : unsized ? `${number(unsized)} of ${number(fruit.length)} have no size.` : '';
-  $('sizes').replaceChildren(...chosenKinds().map(kind => sizePlot(kind, fruit.filter(each => each.kind === kind))));
+  const plotted = unsized < fruit.length ? chosenKinds() : [];
+  $('sizes').replaceChildren(...plotted.map(kind => sizePlot(kind, fruit.filter(each => each.kind === kind))));
 }
 
 function showFruit() {
@@ -241,10 +246,13 @@ function warn(title, lines) {
 }
 
 const videos = inputs.filter(input => input.video);
+const sources = [photos.length && plural(photos.length, 'photo'),
+                 run.tracked && videos.length && plural(videos.length, 'video')].filter(Boolean);
+$('fruit-part').hidden = $('fruit-link').hidden = !photos.length;
 document.title = $('title').textContent = `Review of ${run.name}`;
 $('summary').textContent =
-  `${number(inputs.flatMap(counted).length)} ${run.tracked ? 'distinct fruit' : 'found'} in ${plural(photos.length, 'photo')}` +
-  `${videos.length && run.tracked ? ` and ${plural(videos.length, 'video')}` : ''}, with scores from ${+run.threshold.toFixed(3)}.` +
+  `${number(inputs.flatMap(counted).length)} ${run.tracked ? 'distinct fruit' : 'found'} in ` +
+  `${sources.join(' and ') || 'no photos'}, with scores from ${+run.threshold.toFixed(3)}.` +
   (run.stages.length ? ` Fruit is turning from a ripeness of ${run.cuts[0]}, and ripe from ${run.cuts[1]}.` : '') +
   (run.stopped ? ' The run was stopped before its end.' : '');
 warn(`${plural(failures.length, 'input')} failed`, failures);
