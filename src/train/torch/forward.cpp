@@ -40,9 +40,12 @@ at::Tensor convolve(const Layer& layer, const at::Tensor& x, const at::Tensor& k
         return bias ? y.add_(bias->view({-1, 1, 1})) : y;
     }
     const int padding = transposed ? layer.stride / 2 : layer.kernel / 2;
-    return at::convolution(
-        x, kernel.to(x.scalar_type()), bias ? std::optional(bias->to(x.scalar_type())) : std::nullopt,
-        {layer.stride, layer.stride}, {padding, padding}, {1, 1}, transposed, {0, 0}, layer.groups);
+    // In bf16, oneDNN can give garbage for the gradient of a tap that sees nothing but padding.
+    const at::ScalarType type = x.is_cpu() && x.size(2) < layer.kernel ? at::kFloat : x.scalar_type();
+    return at::convolution(x.to(type), kernel.to(type), bias ? std::optional(bias->to(type)) : std::nullopt,
+                           {layer.stride, layer.stride}, {padding, padding}, {1, 1}, transposed, {0, 0},
+                           layer.groups)
+        .to(x.scalar_type());
 }
 
 at::Tensor activate(const Layer& layer, const at::Tensor& x) {
