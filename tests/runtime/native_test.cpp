@@ -94,11 +94,9 @@ TEST(NativeEngine, FollowsOnnxRuntimesFloatsOnEachNetworkThatItCovers) {
     std::vector<Network> networks{odd_network()};
     for (const char* backbone : {"slim", "mobilenetv4", "resnet18"})
         networks.push_back(build_network(backbone, false, {}));
-    networks.push_back(coarse_network());
     for (const Network& network : networks) {
         const Model model = with_random_weights(network, 1);
-        const NetworkImage image =
-            scene(&network == &networks.back() ? cv::Size(330, 290) : cv::Size(90, 70));
+        const NetworkImage image = scene({90, 70});
         const std::vector<Tensor> exact =
             outputs_of(*open_onnxruntime(to_onnx(model), {.threads = 1}), image);
         const std::vector<Tensor> rounded = outputs_of(*open_native(model, ranges_for(model), 1), image);
@@ -109,6 +107,21 @@ TEST(NativeEngine, FollowsOnnxRuntimesFloatsOnEachNetworkThatItCovers) {
             EXPECT_LT(relative_error(exact[i], rounded[i]), 0.014 * std::sqrt(network.size()))
                 << network.size() << " layers, output " << i;
         }
+    }
+}
+
+TEST(NativeEngine, CoversALastPartialCellAsOnnxRuntimeDoes) {
+    Model model = with_random_weights(coarse_network(), 1);
+    model.info.working_size = 330;
+    const NetworkImage image = scene({330, 290});
+    const Ranges ranges = ranges_over(model, {1, [&](std::size_t) { return image.pixels; }}, 1);
+    const std::vector<Tensor> exact = outputs_of(*open_onnxruntime(to_onnx(model), {.threads = 1}), image);
+    const std::vector<Tensor> rounded = outputs_of(*open_native(model, ranges, 1), image);
+    ASSERT_THAT(rounded, SizeIs(3));
+    EXPECT_THAT(rounded[1].shape, ElementsAre(12, 3, 3));
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+        ASSERT_EQ(rounded[i].shape, exact[i].shape);
+        EXPECT_LT(relative_error(exact[i], rounded[i]), 0.014 * std::sqrt(model.network.size())) << i;
     }
 }
 
