@@ -119,8 +119,9 @@ Action define(CLI::App& app) {
     app.add_flag("--heatmap", options.heatmaps, "Also save the heatmap over each image")->needs(out);
 
     CLI::Option* depth = app.add_option("--depth", arguments->depth.folder,
-                                        "16-bit PNGs named like the photos, for position and size");
-    depth->type_name("DIR")->check(CLI::ExistingDirectory.description(""));
+                                        "16-bit PNGs named like the photos or numbered like the frames, or a "
+                                        "16-bit video, for position and size");
+    depth->type_name("PATH")->check(CLI::ExistingPath.description(""));
     depth->needs(app.add_option("--intrinsics", arguments->intrinsics, "The camera's calibration")
                      ->type_name("FILE")
                      ->needs(depth));

@@ -34,6 +34,7 @@ endforeach()
 
 find_program(FFMPEG_PROGRAM ffmpeg REQUIRED)
 target_compile_definitions(io_tests PRIVATE CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
+set_source_files_properties(pipeline/tracking_test.cpp PROPERTIES COMPILE_DEFINITIONS CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
 target_compile_definitions(report_tests PRIVATE CIRCLEDET_FFMPEG="${FFMPEG_PROGRAM}")
 find_package(OpenCV REQUIRED COMPONENTS calib3d)
 target_link_libraries(harvest_tests PRIVATE opencv_calib3d)

@@ -36,7 +36,8 @@ struct Sphere {
     std::array<double, 3> position_mm{};  ///< Of the centre, a radius behind the skin that the camera sees.
     double diameter_mm = 0;
     double visible = 1;  ///< The share of its outline's area that nothing hides, the frame's edge included.
-    /// How sure the fit is, from 0 to 1. It rises with the share of the skin that has depth and lies on it.
+    /// How sure the fit is, from 0 to 1. It is the share of the outline whose depth lies on the sphere,
+    /// lessened where the sphere's size and the circle's disagree.
     double confidence = 1;
 };
 

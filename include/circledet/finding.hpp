@@ -15,6 +15,7 @@ struct Sighting {
     std::optional<double> time;  ///< In seconds, if the frames have times.
     Circle circle;
     double score = 0;
+    std::optional<Sphere> sphere;  ///< Smoothed up to then. Unset if the fruit had no depth in that frame.
 };
 
 /// What all the sightings of one fruit say together.
@@ -32,6 +33,7 @@ struct FruitRecord {
     Sighting first;
     Sighting last;
     Sighting best;  ///< The surest view that shows it whole and, by its depth, in the clear.
+    std::optional<double> diameter_mm;  ///< Smoothed; from depth, a marker or a fixed scale.
 };
 
 /// A detection, with whatever else was asked for.

@@ -35,7 +35,7 @@ struct ImageResult {
 
 struct DepthSource {
     /// Holds a 16-bit PNG with the stem of each photo. A video's are numbered by frame, here or in a
-    /// subfolder with its stem.
+    /// subfolder with its stem. For a single video it may instead be a video of 16-bit grey.
     std::filesystem::path folder;
     Intrinsics camera;
     double mm_per_unit = 1;

@@ -15,13 +15,13 @@ namespace circledet {
 
 struct TrackOptions {
     double threshold = 0.3;  ///< The score that starts a track. Use the detector's threshold.
-    int max_gap = 25;        ///< For frames without a time: `max_gap_seconds` in frames.
+    int max_gap = 250;       ///< For frames without a time: `max_gap_seconds` in frames.
     /// A fruit counts once it has reached the threshold in this many frames; in fewer if the camera moves so
     /// far between frames that few of them show it.
     int min_hits = 3;
     /// A fruit that goes unseen for longer than this, and for more than two frames, comes back as a new one.
-    double max_gap_seconds = 1;
-    /// A fruit that is beyond this in most of its sightings with a depth is neither returned nor counted.
+    double max_gap_seconds = 10;
+    /// A fruit is neither returned nor begins to count while its depth in the last few frames is beyond this.
     std::optional<double> max_depth_mm;
 
     /// The threshold to detect at: weaker detections carry a track while a leaf is in front.

@@ -34,6 +34,9 @@ struct VideoOptions {
     /// then keep doing, the video ends with no error.
     std::function<bool()> stop;
     int threads = 0;  ///< For decoding; 0 is one a core.
+    /// Give CV_16UC1 frames as they are stored, from a video of 16-bit grey such as FFV1. Any other is
+    /// refused.
+    bool depth = false;
 };
 
 /// Whether `input` names a video file or a live source, not photos. A file with an unknown extension is

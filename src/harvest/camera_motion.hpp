@@ -1,21 +1,29 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
-#include <opencv2/core/mat.hpp>
+#include "harvest/layers.hpp"
+#include "harvest/pairing.hpp"
 
 namespace circledet {
 
-/// Measures how the picture shifts from one frame to the next, by phase correlation.
-class CameraMotion {
-public:
-    /// Candidate shifts since the last frame, in its pixels: that of the whole picture, then those of its
-    /// halves, since something that passes in front may rule the whole. None for the first frame, or a blank
-    /// one.
-    std::vector<cv::Point2d> shifts(const cv::Mat& frame);
+struct CameraMotion {
+    enum class Basis : std::uint8_t {
+        measured,  ///< From landmarks or fruit.
+        assumed,   ///< Nothing in the frame speaks for or against it.
+        lost,      ///< The frame's fruit fit no motion: it is another view.
+    };
 
-private:
-    cv::Mat previous_;
+    Motion motion;
+    Basis basis = Basis::lost;
+    double evidence = 0;  ///< As in Pairing.
 };
+
+/// The motion that best lays the tracks on the observations. The landmarks of the two frames suggest where to
+/// look, and so does `usual`, which is how the camera last moved; but where they fail, the fruit's pattern
+/// and looks can decide alone.
+CameraMotion measure_motion(const Pairing& pairing, const View& view, const Landmarks& before,
+                            const Landmarks& now, const Motion& usual);
 
 }  // namespace circledet

@@ -1,55 +1,44 @@
 #pragma once
 
-#include <Eigen/Dense>
-
-#include "circledet/geometry.hpp"
+#include "harvest/motion.hpp"
+#include "harvest/nearness_by_size.hpp"
 
 namespace circledet {
 
-/// A Kalman filter on a circle. The camera's shift is its input; its own velocity is what that leaves over,
-/// such as the parallax of a near fruit. Noise is in proportion to the radius.
+/// A circle in the coordinates of View, and how far off it may be.
+struct UncertainCircle {
+    Estimate centre;
+    double log_radius = 0;
+    double radius_variance = 0;  ///< Of the logarithm.
+};
+
+/// A Kalman filter on a fruit that hangs still. The picture's motion is its input, and it learns the fruit's
+/// nearness from how much faster or slower than the rest it moves.
 class CircleFilter {
 public:
-    explicit CircleFilter(const Circle& first) {
-        state_ << first.x, first.y, first.radius, 0, 0;
-        covariance_ = variances(0.2, 0.2, 0.1);
-    }
+    CircleFilter(const UncertainCircle& first, const Nearness& guess);
 
-    void predict(double shift_x, double shift_y) {
-        Matrix motion = Matrix::Identity();
-        motion(0, 3) = motion(1, 4) = 1;
-        motion(3, 3) = motion(4, 4) = 0.95;  // An unseen fruit does not drift off.
-        state_ = motion * state_ + Vector(shift_x, shift_y, 0, 0, 0);
-        covariance_ = motion * covariance_ * motion.transpose() + variances(0.08, 0.03, 0.015);
-    }
+    /// Where a motion takes it. The motion's own error is not included.
+    [[nodiscard]] UncertainCircle after(const Motion& motion) const;
+    void predict(const Motion& motion);
+    void correct(const UncertainCircle& seen);
 
-    /// `error` is the measurement's standard deviation, in radii.
-    void correct(const Circle& seen, double error) {
-        const Eigen::Matrix3d spread =
-            covariance_.topLeftCorner<3, 3>() + variances(error, error, 0).topLeftCorner<3, 3>();
-        const Eigen::Matrix<double, 5, 3> gain = covariance_.leftCols<3>() * spread.inverse();
-        state_ += gain * (Eigen::Vector3d(seen.x, seen.y, seen.radius) - state_.head<3>());
-        covariance_ -= (gain * covariance_.topRows<3>()).eval();
-    }
-
-    /// For frames that are `scale` times as large from now on.
-    void rescale(double scale) {
-        state_ *= scale;
-        covariance_ *= scale * scale;
-    }
-
-    [[nodiscard]] Circle circle() const { return {state_[0], state_[1], state_[2]}; }
+    [[nodiscard]] UncertainCircle belief() const;
+    [[nodiscard]] Circle circle() const { return {state_[0], state_[1], std::exp(log_radius_)}; }
+    [[nodiscard]] cv::Vec2d centre() const { return {state_[0], state_[1]}; }
+    [[nodiscard]] double nearness() const { return state_[2]; }
+    /// Whether its motion has told more of its nearness than the first guess did.
+    [[nodiscard]] bool knows_nearness() const { return spread_(2, 2) < 0.4 * guess_variance_; }
 
 private:
-    using Vector = Eigen::Matrix<double, 5, 1>;
-    using Matrix = Eigen::Matrix<double, 5, 5>;
+    void move(const Motion& motion);
+    void widen(const cv::Matx22d& by);
 
-    [[nodiscard]] Matrix variances(double position, double radius, double velocity) const {
-        return (state_[2] * Vector(position, position, radius, velocity, velocity)).cwiseAbs2().asDiagonal();
-    }
-
-    Vector state_;  ///< x, y, radius, and the velocity in x and y.
-    Matrix covariance_;
+    cv::Vec3d state_;  ///< x, y and nearness.
+    cv::Matx33d spread_;
+    double log_radius_;
+    double radius_variance_;
+    double guess_variance_;
 };
 
 }  // namespace circledet

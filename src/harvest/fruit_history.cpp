@@ -4,22 +4,35 @@
 #include <cmath>
 
 namespace circledet {
+namespace {
 
-void FruitHistory::add(const Finding& finding, const Sighting& sighting, const Circle& smoothed,
-                       double whole) {
+/// The sightings that it takes to be believed on the other side of the depth limit.
+constexpr int patience = 5;
+
+}  // namespace
+
+void FruitHistory::add(const Finding& finding, Sighting sighting, const Circle& smoothed, double whole) {
     constexpr double least_quality = 1e-3;  // Every sighting has a vote.
-    const double quality =
-        std::max(least_quality, sighting.score * whole * (finding.sphere ? finding.sphere->visible : 1));
+    constexpr double without_depth = 0.25;
+    const double quality = std::max(
+        least_quality, sighting.score * (finding.sphere ? finding.sphere->visible : without_depth * whole));
+    if (finding.sphere) {
+        sighting.sphere = smooth(*finding.sphere);
+    } else if (finding.diameter_mm) {
+        record_.diameter_mm = diameter_.add(*finding.diameter_mm, quality);
+    }
+    if (finding.depth_mm && max_depth_mm_)
+        beyond_lead_ =
+            std::clamp(beyond_lead_ + (*finding.depth_mm > *max_depth_mm_ ? 1 : -1), -patience, patience);
     if (record_.sightings++ == 0) record_.first = sighting;
     record_.last = sighting;
     record_.circle = smoothed;
-    if (quality > best_quality_) {
+    // A view from beyond the limit is not reported, and so cannot be the best.
+    if (!is_beyond() && quality > best_quality_) {
         best_quality_ = quality;
         record_.best = sighting;
     }
     vote(finding.detection, quality);
-    if (finding.sphere) smooth(*finding.sphere);
-    if (finding.depth_mm && max_depth_mm_) beyond_lead_ += *finding.depth_mm > *max_depth_mm_ ? 1 : -1;
 }
 
 void FruitHistory::vote(const Detection& detection, double weight) {
@@ -38,17 +51,23 @@ void FruitHistory::vote(const Detection& detection, double weight) {
     }
 }
 
-/// A fit is sure of where the skin is, and less so of the radius, which puts the centre behind it. So the
-/// mean diameter steadies the position too, with no lag behind a camera that moves.
-void FruitHistory::smooth(const Sphere& seen) {
-    diameter_.add(seen.diameter_mm, std::max(1e-3, seen.confidence * seen.confidence));
+Sphere FruitHistory::smooth(const Sphere& seen) {
     Sphere steady = seen;
-    steady.diameter_mm = diameter_.value();
-    const auto& [x, y, z] = seen.position_mm;
-    const double stretch =
-        1 + (steady.diameter_mm - seen.diameter_mm) / 2 / std::max(1.0, std::hypot(x, y, z));
-    for (double& each : steady.position_mm) each *= stretch;
+    steady.diameter_mm = diameter_.add(seen.diameter_mm, std::max(1e-3, seen.confidence * seen.confidence));
+    // A fit is sure of where the skin is, and less so of the radius, which puts the centre behind it.
+    cv::Vec3d centre(seen.position_mm.data());
+    centre *= 1 + (steady.diameter_mm - seen.diameter_mm) / 2 / std::max(1.0, cv::norm(centre));
+    if (record_.sphere) {
+        // Small steps are noise, and are damped. Larger ones are the camera's, and are taken whole, so the
+        // lag stays under a fifteenth of the radius.
+        const cv::Vec3d before(record_.sphere->position_mm.data());
+        const double step = cv::norm(centre - before) / std::max(1e-9, steady.diameter_mm / 8);
+        centre = before + (centre - before) * std::min(1.0, 0.25 + step * step);
+    }
+    steady.position_mm = {centre[0], centre[1], centre[2]};
     record_.sphere = steady;
+    record_.diameter_mm = steady.diameter_mm;
+    return steady;
 }
 
 }  // namespace circledet

@@ -16,10 +16,11 @@ public:
     }
 
     /// `whole` is the share of the fruit that lies inside the frame.
-    void add(const Finding& finding, const Sighting& sighting, const Circle& smoothed, double whole);
-    void set_counted(bool counted) { record_.counted = counted && !is_beyond(); }
+    void add(const Finding& finding, Sighting sighting, const Circle& smoothed, double whole);
+    /// A fruit that was counted within the depth limit stays so when the camera backs away.
+    void set_counted(bool believed) { record_.counted = believed && (record_.counted || !is_beyond()); }
 
-    /// Whether most of its sightings with a depth were beyond the limit.
+    /// Whether its recent sightings with a depth were mostly beyond the limit.
     [[nodiscard]] bool is_beyond() const { return beyond_lead_ > 0; }
     [[nodiscard]] const FruitRecord& record() const { return record_; }
 
@@ -28,15 +29,17 @@ private:
         double sum = 0;
         double weight = 0;
 
-        void add(double value, double by) {
-            sum += by * value;
+        /// Returns the mean so far.
+        double add(double sample, double by) {
+            sum += by * sample;
             weight += by;
+            return value();
         }
         [[nodiscard]] double value() const { return sum / weight; }
     };
 
     void vote(const Detection& detection, double weight);
-    void smooth(const Sphere& seen);
+    Sphere smooth(const Sphere& seen);
 
     FruitRecord record_;
     std::optional<double> max_depth_mm_;

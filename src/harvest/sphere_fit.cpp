@@ -5,6 +5,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "base/statistics.hpp"
+
 namespace circledet {
 namespace {
 
@@ -138,6 +140,37 @@ std::optional<Ball> fit_ball(const Points& points, const Cone& cone) {
         }
     }
     return best;
+}
+
+Clearness clearness(const Ball& ball, const Cone& cone, const Readings& seen) {
+    /// How far along a direction the skin is; below zero if it misses the ball.
+    const auto range_of_skin = [&](const Vector3d& direction) {
+        const double along = direction.normalized().dot(ball.centre);
+        const double half_chord_squared =
+            along * along + ball.radius * ball.radius - ball.centre.squaredNorm();
+        return half_chord_squared < 0 ? -1 : along - std::sqrt(half_chord_squared);
+    };
+    const auto over_ball = [&](const Points& directions) {
+        return static_cast<double>(std::ranges::count_if(
+            directions, [&](const Vector3d& each) { return range_of_skin(each) >= 0; }));
+    };
+    double on_skin = 0;
+    double hidden = 0;
+    for (const Vector3d& point : seen.points) {
+        const double range = range_of_skin(point);
+        if (range < 0) continue;
+        const double error = ((point - ball.centre).norm() / ball.radius - 1) / tolerance;
+        on_skin += std::max(0.0, 1 - error * error);
+        hidden += error > 1 && point.norm() < range - 2 * tolerance * ball.radius ? 1 : 0;
+    }
+    // A hole may be the fruit or what hides it, and is taken to be as the readings are.
+    const double read = over_ball(seen.points);
+    const double inside = read + over_ball(seen.holes);
+    const double all = inside + over_ball(seen.outside);
+    // The outline and the depth each give a size, and should agree.
+    const double share = ball.radius / (ball.centre.dot(cone.axis) * cone.sine);
+    return {(1 - ratio(hidden, read)) * ratio(inside, all),
+            ratio(on_skin, all) * std::pow(std::min(share, 1 / share), 2)};
 }
 
 }  // namespace circledet

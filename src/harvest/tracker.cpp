@@ -2,43 +2,63 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <deque>
+#include <utility>
 
-#include "base/assignment.hpp"
+#include <opencv2/core.hpp>
+
 #include "base/statistics.hpp"
 #include "detect/network_input.hpp"
-#include "geometry/circle_index.hpp"
 #include "harvest/camera_motion.hpp"
-#include "harvest/circle_filter.hpp"
-#include "harvest/fruit_history.hpp"
 
 namespace circledet {
 namespace {
 
-constexpr double strong_iou = 0.15;  ///< What a confident detection needs to continue a track.
-constexpr double weak_iou = 0.35;
+using Basis = CameraMotion::Basis;
 
-struct Track {
-    FruitHistory history;
-    CircleFilter filter;
-    int unseen = 0;  ///< Frames since it was seen.
-    int hits = 0;    ///< Sightings that reached the threshold.
-};
+/// From this stride on, fewer than ten frames show a fruit.
+constexpr double hurried_stride = 0.1;
+/// The frames after one that shows nothing are held against the last that did, for up to this many.
+constexpr int most_passed_over = 10;
 
 double share_inside(const Circle& circle, cv::Size frame) {
     const Box square = bounding_square(circle);
     return ratio(intersection(square, {0, 0, 1.0 * frame.width, 1.0 * frame.height}).area(), square.area());
 }
 
-Circle shifted(const Circle& circle, cv::Point2d shift) {
-    return {circle.x + shift.x, circle.y + shift.y, circle.radius};
+/// `size` is that of the image whose pixels the detection is in.
+Observation observe(const cv::Mat& frame, cv::Size size, const Detection& detection, double threshold) {
+    const Circle& given = detection.circle;
+    if (!(given.radius >= 0 && std::abs(given.x) + std::abs(given.y) + given.radius < 1e9) ||
+        !std::isfinite(detection.score))
+        throw Error("a detection to track needs a finite circle and score, and no negative radius");
+    const View view(size);
+    const Circle circle = view.from_pixels({given.x, given.y, std::max(given.radius, 0.5)});
+    const double pixel = view.from_pixels({0, 0, 1}).radius;
+    const bool strong = detection.score >= threshold;
+    const double whole = share_inside(given, size);
+    // In radii. The circle of a fruit that is partly hidden, or cut by the frame, is a guess.
+    const double error = (strong ? 0.08 : 0.2) + (view.margin(centre_of(circle)) < circle.radius ? 0.15 : 0) +
+                         0.5 * pixel / circle.radius;
+    return {{{centre_of(circle), round_spread(error * circle.radius)},
+             std::log(circle.radius),
+             square(0.8 * error)},
+            Look(frame, View(frame.size()).to_pixels(circle)),
+            detection.score,
+            strong,
+            whole};
 }
 
-double median(std::vector<double> values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
-}
+struct RunningCounts {
+    std::map<int, int> by_class;
+    std::map<RipenessStage, int> by_stage;
+
+    void add(const FruitRecord& record) {
+        if (!record.counted) return;
+        ++by_class[record.class_id];
+        if (record.stage) ++by_stage[*record.stage];
+    }
+};
 
 }  // namespace
 
@@ -51,63 +71,36 @@ public:
                                                    const FrameStamp& stamp) {
         check_image(frame);
         const cv::Size size = stamp.full_size.value_or(frame.size());
-        if (frames_ > 0 && size.width != width_) {
-            const double scale = static_cast<double>(size.width) / width_;
-            for (Track& track : tracks_) track.filter.rescale(scale);
-            shift_ *= scale;
-        }
-        width_ = size.width;
+        if (size.empty() || !std::isfinite(stamp.time.value_or(0)))
+            throw Error("a frame to track needs a finite time, and a size above 0");
+        std::vector<Observation> observations;
+        observations.reserve(findings.size());
+        for (const Finding& each : findings)
+            observations.push_back(observe(frame, size, each.detection, options_.threshold));
+        view_ = View(size);
         number_ = stamp.number.value_or(number_ + 1);
         ++frames_;
-        std::vector<Detection> detections;
-        for (const Finding& each : findings) detections.push_back(each.detection);
-        shift_ = camera_shift(frame, detections);
-        for (Track& track : tracks_) {
-            track.filter.predict(shift_.x, shift_.y);
-            ++track.unseen;
-        }
-        // Confident detections choose first, and weak ones take what is left, as in ByteTrack.
-        std::vector<int> chosen(detections.size(), -1);
-        associate(detections, true, chosen);
-        associate(detections, false, chosen);
 
+        const std::vector<int> chosen =
+            advance(frame, observations, stamp.time.value_or(static_cast<double>(number_)));
+        for (std::size_t i = 0; i < findings.size(); ++i) {
+            if (chosen[i] < 0 && observations[i].strong) sizes_.meet(observations[i].circle.log_radius);
+        }
         std::vector<std::optional<FruitRecord>> records(findings.size());
-        for (std::size_t i = 0; i < detections.size(); ++i) {
-            const Detection& seen = detections[i];
-            if (chosen[i] < 0 && !is_strong(seen)) continue;
-            if (chosen[i] < 0)
-                tracks_.push_back({{++last_id_, options_.max_depth_mm}, CircleFilter(seen.circle)});
-            Track& track = chosen[i] < 0 ? tracks_.back() : tracks_[chosen[i]];
-            track.hits += is_strong(seen) ? 1 : 0;
-            track.history.add(findings[i], {number_, stamp.time, seen.circle, seen.score},
-                              track.filter.circle(), share_inside(seen.circle, size));
-            track.history.set_counted(is_believed(track));
+        for (std::size_t i = 0; i < findings.size(); ++i) {
+            const Observation& seen = observations[i];
+            if (chosen[i] < 0 && !seen.strong) continue;
+            Track& track = chosen[i] < 0 ? start_track(seen) : tracks_[chosen[i]];
+            if (chosen[i] >= 0) correct(track, seen);
+            record(track, seen, findings[i], stamp.time);
             if (!track.history.is_beyond()) records[i] = track.history.record();
         }
-        ended_.clear();
-        for (Track& track : tracks_) track.history.set_counted(is_believed(track));
-        std::erase_if(tracks_, [&](const Track& track) {
-            if (!is_lost(track, stamp.time)) return false;
-            if (track.history.record().counted) ended_.push_back(track.history.record());
-            finished_.add(track.history.record());
-            return true;
-        });
+        end_tracks(stamp.time);
         return records;
     }
 
-    struct Counts {
-        std::map<int, int> by_class;
-        std::map<RipenessStage, int> by_stage;
-
-        void add(const FruitRecord& record) {
-            if (!record.counted) return;
-            ++by_class[record.class_id];
-            if (record.stage) ++by_stage[*record.stage];
-        }
-    };
-
-    [[nodiscard]] Counts counts() const {
-        Counts all = finished_;
+    [[nodiscard]] RunningCounts counts() const {
+        RunningCounts all = finished_;
         for (const Track& track : tracks_) all.add(track.history.record());
         return all;
     }
@@ -115,7 +108,8 @@ public:
     [[nodiscard]] std::vector<FruitRecord> records() const {
         std::vector<FruitRecord> all;
         for (const Track& track : tracks_) {
-            if (!track.history.is_beyond()) all.push_back(track.history.record());
+            if (track.history.record().counted || !track.history.is_beyond())
+                all.push_back(track.history.record());
         }
         return all;
     }
@@ -123,94 +117,138 @@ public:
     [[nodiscard]] const std::vector<FruitRecord>& ended() const { return ended_; }
 
 private:
-    [[nodiscard]] bool is_strong(const Detection& detection) const {
-        return detection.score >= options_.threshold;
+    /// Moves the tracks to this frame, and returns each observation's track, or -1. `clock` is in any unit.
+    std::vector<int> advance(const cv::Mat& frame, const std::vector<Observation>& observations,
+                             double clock) {
+        Landmarks landmarks(frame);
+        const Pairing pairing(tracks_, observations);
+        const double elapsed = clock - clock_;
+        auto [motion, basis, evidence] =
+            measure_motion(pairing, view_, landmarks_, landmarks, usual_motion(elapsed));
+        for (Track& track : tracks_) ++track.unseen;
+        std::vector chosen(observations.size(), -1);
+        const bool blank =
+            frames_ > 1 && basis != Basis::measured && pairing.sample().empty() && observations.empty();
+        if (blank && passed_over_++ < most_passed_over) return chosen;
+
+        if (basis == Basis::lost) motion.widen_shift(round_spread(0.1));
+        for (Track& track : tracks_) track.filter.predict(motion);
+        sizes_.zoom(motion.scale(0));
+        const double stride = basis == Basis::lost ? 1 : view_.stride(motion.shift());
+        if (basis != Basis::lost) chosen = pairing.assign(stride);
+        hurried_ = frames_ > 1 && stride > hurried_stride;
+        for (Track& track : tracks_) ++track.missed;
+        for (const int t : chosen) {
+            if (t >= 0) tracks_[t].missed = 0;
+        }
+        for (Track& track : tracks_) {
+            if (basis != Basis::lost && (track.missed == 0 || is_in_view(track.filter.circle())))
+                track.tally.add_chance(hurried_);
+            else if (track.missed == 1)
+                track.tally.leave(hurried_);
+        }
+
+        if (basis == Basis::lost || frames_ == 1)
+            recent_.clear();
+        else
+            recent_.push_front(motion);
+        if (std::ssize(recent_) > 2LL * std::min(options_.min_hits, 10)) recent_.pop_back();
+        landmarks_ = std::move(landmarks);
+        interval_ = elapsed;
+        clock_ = clock;
+        passed_over_ = 0;
+        return chosen;
+    }
+
+    /// The camera goes on as it last did, also through frames that were dropped.
+    [[nodiscard]] Motion usual_motion(double elapsed) const {
+        const double intervals =
+            interval_ > 0 ? std::clamp(elapsed / interval_, 0.0, 2.0 * most_passed_over) : 1;
+        const cv::Vec2d shift = recent_.empty() ? cv::Vec2d() : recent_.front().shift() * intervals;
+        const double error = 0.02 + 0.25 * cv::norm(shift);
+        return Motion::about(shift, error, 0.6 * error);
+    }
+
+    [[nodiscard]] bool is_in_view(const Circle& circle) const {
+        return view_.margin(centre_of(circle)) > circle.radius;
+    }
+
+    Track& start_track(const Observation& seen) {
+        tracks_.push_back({{++last_id_, options_.max_depth_mm},
+                           CircleFilter(seen.circle, sizes_.guess(seen.circle.log_radius))});
+        Track& track = tracks_.back();
+        track.tally.add_chance(hurried_);
+        // Earlier frames that had its place in view did not find it.
+        Circle before = track.filter.circle();
+        for (const Motion& motion : recent_) {
+            const cv::Vec2d from = 2 * centre_of(before) - motion.moved(centre_of(before));
+            before = {from[0], from[1], before.radius};
+            if (!is_in_view(before)) break;
+            track.tally.add_chance(false);
+        }
+        return track;
+    }
+
+    void correct(Track& track, const Observation& seen) {
+        track.filter.correct(seen.circle);
+        if (track.filter.knows_nearness() && !std::exchange(track.has_taught, true))
+            sizes_.learn(track.filter.belief().log_radius, track.filter.nearness());
+    }
+
+    void record(Track& track, const Observation& seen, const Finding& finding,
+                std::optional<double> time) const {
+        track.unseen = 0;
+        track.tally.add_sighting(seen.score, seen.whole < 1, options_);
+        track.history.add(finding, {number_, time, finding.detection.circle, seen.score},
+                          view_.to_pixels(track.filter.circle()), seen.whole);
+        track.history.set_counted(track.tally.is_convincing(options_, frames_));
+        if (seen.strong) track.last_look = seen.look;
+        if (track.history.record().best.frame == number_) track.best_look = seen.look;
+    }
+
+    void end_tracks(std::optional<double> time) {
+        ended_.clear();
+        for (Track& track : tracks_) track.history.set_counted(track.tally.is_convincing(options_, frames_));
+        std::erase_if(tracks_, [&](const Track& track) {
+            if (!is_lost(track, time)) return false;
+            if (track.history.record().counted) ended_.push_back(track.history.record());
+            finished_.add(track.history.record());
+            return true;
+        });
     }
 
     [[nodiscard]] bool is_lost(const Track& track, std::optional<double> time) const {
         constexpr int lapse = 2;  // However far apart frames are, a detector may miss a fruit in this many.
         constexpr double slack = 2e-3;  // Time stamps are rounded.
-        if (!time) return track.unseen > options_.max_gap;
+        if (track.unseen == 0) return false;
+        // Far from the view, too little is known of where it would come back.
+        const Estimate place = track.filter.belief().centre;
+        if (!(view_.margin(place.at) > -3 && cv::trace(place.spread) < square(0.4))) return true;
+        // False alarms that are seconds apart must not add up to a fruit.
+        const double share = track.history.record().counted || track.tally.was_ever_sure() ? 1 : 0.1;
+        if (!time)
+            return track.unseen > std::max(share * options_.max_gap, 1.0 * std::min(lapse, options_.max_gap));
         return track.unseen > lapse && std::abs(*time - track.history.record().last.time.value_or(0)) >
-                                           options_.max_gap_seconds + slack;
-    }
-
-    /// Over many frames any doubtful thing reaches the threshold now and then. A fruit must do so in a good
-    /// share of its sightings.
-    [[nodiscard]] bool is_believed(const Track& track) const {
-        return track.hits >= std::min<long long>(options_.min_hits, frames_) &&
-               2 * track.hits >= track.history.record().sightings;
-    }
-
-    /// Of the shifts that the pixels suggest, the last one and none, the one that best lays the tracks on the
-    /// detections; then corrected by where those really are.
-    cv::Point2d camera_shift(const cv::Mat& frame, const std::vector<Detection>& detections) {
-        CircleIndex index;
-        for (std::size_t i = 0; i < detections.size(); ++i) index.insert(detections[i].circle, i);
-        std::vector<cv::Point2d> candidates = camera_.shifts(frame);
-        for (cv::Point2d& each : candidates) each *= static_cast<double>(width_) / frame.cols;
-        candidates.insert(candidates.end(), {shift_, {0, 0}});
-        cv::Point2d best = candidates[0];
-        double most = 0;
-        for (const cv::Point2d& shift : candidates) {
-            double agreement = 0;
-            std::vector<double> xs;
-            std::vector<double> ys;
-            for (const Track& track : tracks_) {
-                const Circle expected = shifted(track.filter.circle(), shift);
-                for (const std::size_t i : index.candidates(expected, weak_iou)) {
-                    const double iou = circle_iou(expected, detections[i].circle);
-                    if (iou < weak_iou) continue;
-                    agreement += iou * detections[i].score;
-                    xs.push_back(detections[i].circle.x - expected.x);
-                    ys.push_back(detections[i].circle.y - expected.y);
-                }
-            }
-            if (agreement <= most) continue;
-            most = agreement;
-            best = xs.size() >= 3 ? shift + cv::Point2d(median(xs), median(ys)) : shift;
-        }
-        return best;
-    }
-
-    /// Gives the strong or the weak detections the ids of tracks that are still free.
-    void associate(const std::vector<Detection>& detections, bool strong, std::vector<int>& chosen) {
-        std::vector<std::size_t> rows;
-        std::vector<std::vector<double>> gains;
-        for (std::size_t i = 0; i < detections.size(); ++i) {
-            if (is_strong(detections[i]) != strong) continue;
-            std::vector<double> row(tracks_.size());
-            for (std::size_t t = 0; t < tracks_.size(); ++t) {
-                if (tracks_[t].unseen == 0) continue;
-                const double iou = circle_iou(tracks_[t].filter.circle(), detections[i].circle);
-                // An established track outbids a stray one beside it, or the two would take turns.
-                const double standing = std::min(tracks_[t].hits, 10) / 10.0;
-                if (iou >= (strong ? strong_iou : weak_iou)) row[t] = iou * (1 + standing);
-            }
-            if (std::reduce(row.begin(), row.end()) == 0) continue;
-            rows.push_back(i);
-            gains.push_back(std::move(row));
-        }
-        const std::vector<int> assigned = best_assignment(gains);
-        for (std::size_t r = 0; r < rows.size(); ++r) {
-            if (assigned[r] < 0) continue;
-            Track& track = tracks_[assigned[r]];
-            track.filter.correct(detections[rows[r]].circle, strong ? 0.15 : 0.5);
-            track.unseen = 0;
-            chosen[rows[r]] = assigned[r];
-        }
+                                           share * options_.max_gap_seconds + slack;
     }
 
     TrackOptions options_;
-    CameraMotion camera_;
-    cv::Point2d shift_;
     std::vector<Track> tracks_;
-    Counts finished_;
+    NearnessBySize sizes_;
+    RunningCounts finished_;
     std::vector<FruitRecord> ended_;
-    long long number_ = -1;
-    int width_ = 0;
     int last_id_ = 0;
     long long frames_ = 0;
+    long long number_ = -1;
+    View view_{{1, 1}};
+
+    // Of the last frame that was not passed over.
+    Landmarks landmarks_;
+    std::deque<Motion> recent_;  ///< The motions that led to it, newest first.
+    double clock_ = 0;
+    double interval_ = 0;
+    bool hurried_ = false;
+    int passed_over_ = 0;
 };
 
 Tracker::Tracker(const TrackOptions& options) : state_(std::make_unique<State>(options)) {

@@ -102,7 +102,7 @@ std::string CountTable::image_rows(const ImageResult& result) {
 }
 
 void CountTable::add_distinct(const FruitRecord& record) {
-    distinct_.at(record.class_id).add(2 * record.best.circle.radius, diameter_mm_of(record), record.stage);
+    distinct_.at(record.class_id).add(2 * record.best.circle.radius, record.diameter_mm, record.stage);
 }
 
 std::string CountTable::distinct_rows(const std::string& sequence) {

@@ -20,7 +20,12 @@ std::string identity_of(const fs::path& file) {
 }  // namespace
 
 DepthFiles::DepthFiles(fs::path folder, const std::vector<std::string>& inputs)
-    : folder_(std::move(folder)), base_(common_folder(inputs)) {
+    : folder_(std::move(folder)),
+      base_(common_folder(inputs)),
+      lone_video_(std::ranges::count_if(inputs, is_video) == 1) {
+    std::error_code ignored;
+    if (fs::is_regular_file(folder_, ignored) && !(lone_video_ && inputs.size() == 1))
+        throw Error(folder_.string() + ": a file of depth goes with a single video; photos need a folder");
     PhotoWalk walk(inputs);
     while (const std::optional<PhotoWalk::Entry> entry = walk.next()) {
         if (entry->error.empty()) claim(entry->file);
@@ -44,9 +49,10 @@ bool DepthFiles::is_depth(const fs::path& file) const {
     return claims_.contains(identity_of(file));
 }
 
-fs::path DepthFiles::take(const fs::path& photo) {
-    fs::path file = claim(photo);
-    if (!is_depth(file)) return file;
+PendingDepth DepthFiles::take(const fs::path& photo) {
+    const fs::path file = claim(photo);
+    PendingDepth depth{[file] { return read_depth(file); }, file};
+    if (!is_depth(file)) return depth;
     for (const Claim& each : claims_.at(identity_of(file))) {
         if (each.photo == identity_of(photo)) continue;
         throw Error(
@@ -54,23 +60,33 @@ fs::path DepthFiles::take(const fs::path& photo) {
                         "name and in folders like its own",
                         photo.string(), file.string(), each.photo));
     }
-    return file;
+    return depth;
 }
 
-void locate(ImageResult& result, const fs::path& depth_file, const DepthSource& source) {
+DepthFrames DepthFiles::frames_of(const Video& video, const VideoOptions& options) const {
+    const fs::path own = folder_ / path_below(video.name, base_).replace_extension();
+    std::error_code ignored;
+    const bool has_own = fs::is_directory(own, ignored);
+    if (!has_own && !lone_video_)
+        throw Error(
+            fmt::format("{}: among several videos, its depth must be in {}", video.name, own.string()));
+    return open_depth_frames(has_own ? own : folder_, video, options);
+}
+
+void locate(ImageResult& result, const PendingDepth& depth, const DepthSource& source) {
+    result.has_depth = true;
     // Any other turn shows in the size of the depth.
-    if (const ImageHeader header = read_image_header(result.image);
-        header.orientation != 1 && header.shown() == header.stored) {
+    if (const std::optional<ImageHeader> header =
+            result.frame ? std::nullopt : std::optional(read_image_header(result.image));
+        header && header->orientation != 1 && header->shown() == header->stored) {
         throw Error(result.image +
                     ": its EXIF orientation turns or mirrors it, so it may not line up with its depth; save "
                     "it without");
     }
-    const cv::Mat pixels = read_depth(depth_file);
-    const DepthImage depth = about(depth_file, [&] {
-        return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height});
-    });
-    result.has_depth = true;
-    locate(result.findings, depth);
+    const cv::Mat pixels = depth.read();
+    locate(result.findings, about(depth.name, [&] {
+               return DepthImage(pixels, source.mm_per_unit, source.camera, {result.width, result.height});
+           }));
 }
 
 }  // namespace circledet

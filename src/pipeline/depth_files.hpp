@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "circledet/pipeline.hpp"
+#include "pipeline/depth_frames.hpp"
 
 namespace circledet {
 
@@ -20,7 +21,11 @@ public:
     [[nodiscard]] bool is_depth(const std::filesystem::path& file) const;
 
     /// Throws Error if the depth may be another photo's.
-    std::filesystem::path take(const std::filesystem::path& photo);
+    PendingDepth take(const std::filesystem::path& photo);
+
+    /// From the subfolder with the video's path, less its extension. Only a lone video may have the folder
+    /// itself.
+    [[nodiscard]] DepthFrames frames_of(const Video& video, const VideoOptions& options) const;
 
 private:
     struct Claim {
@@ -33,11 +38,12 @@ private:
 
     std::filesystem::path folder_;
     std::filesystem::path base_;
+    bool lone_video_;
     /// For each depth image, up to two of the strongest claims.
     std::unordered_map<std::string, std::vector<Claim>> claims_;
 };
 
-/// Gives the findings their spheres.
-void locate(ImageResult& result, const std::filesystem::path& depth_file, const DepthSource& source);
+/// Gives the findings their spheres. Throws Error, and leaves them as they are, if the depth is of no use.
+void locate(ImageResult& result, const PendingDepth& depth, const DepthSource& source);
 
 }  // namespace circledet

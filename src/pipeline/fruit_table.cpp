@@ -4,37 +4,25 @@
 
 #include "base/csv.hpp"
 #include "base/text.hpp"
+#include "pipeline/cells.hpp"
 #include "report/annotate.hpp"
 
 namespace circledet {
 namespace {
 
-std::string position_cells(const std::optional<Sphere>& sphere) {
-    if (!sphere) return ",,,";
-    const auto& [x, y, z] = sphere->position_mm;
-    return fmt::format(",{:.1f},{:.1f},{:.1f}", x, y, z);
-}
-
-std::string ripeness_cells(const Detection& detection) {
-    if (!detection.ripeness || !detection.stage) return ",,";
-    return fmt::format(",{},{}", rounded(*detection.ripeness, 3), stage_name(*detection.stage));
-}
-
 std::string fruit_row(const ImageResult& result, std::size_t index, const RunFacts& run) {
     const Finding& finding = result.findings[index];
     const Circle& circle = finding.detection.circle;
     const std::optional<Sphere>& sphere = finding.sphere;
-    const std::optional<double> mm = diameter_mm_of(finding);
     std::string row = fmt::format("{},{},{},{},{},{}", csv_text(result.image), rounded(circle.x, 2),
                                   rounded(circle.y, 2), rounded(circle.radius, 2),
                                   csv_text(finding.class_name), rounded(finding.detection.score, 4));
     if (run.has_video) row += result.frame ? fmt::format(",{},{:.3f}", *result.frame, result.time) : ",,";
     if (run.options->track) row += fmt::format(",{}", finding.id.value_or(0));
     if (run.options->depth) row += position_cells(sphere);
-    if (run.has_millimetres()) row += mm ? fmt::format(",{:.1f}", *mm) : ",";
-    if (run.options->depth)
-        row += sphere ? fmt::format(",{:.2f},{:.2f}", sphere->visible, sphere->confidence) : ",,";
-    if (run.ripens) row += ripeness_cells(finding.detection);
+    if (run.has_millimetres()) row += cell(diameter_mm_of(finding), 1);
+    if (run.options->depth) row += clearness_cells(sphere);
+    if (run.ripens) row += ripeness_cells(finding.detection.ripeness, finding.detection.stage);
     // R, pandas and Excel all read TRUE and FALSE as such.
     return row + fmt::format(",{},{},{},{},{}\n", number_of(result, index), 2 * rounded(circle.radius, 2),
                              is_cut_by_frame(circle, result) ? "TRUE" : "FALSE",

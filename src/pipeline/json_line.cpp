@@ -29,7 +29,10 @@ OrderedJson to_json(const FruitRecord& record, const ImageResult& result) {
     OrderedJson item = to_json(record.circle);
     item.update({{"counted", record.counted}, {"class", result.classes.at(record.class_id)}});
     add_ripeness(item, record.ripeness, record.stage);
-    if (result.has_depth) add_sphere(item, record.sphere);
+    // An earlier position would be wrong, as the camera may have moved.
+    if (result.has_depth) add_sphere(item, record.last.sphere);
+    if (result.has_scale) item["diameter_mm"] = nullptr;
+    if (record.diameter_mm) item["diameter_mm"] = rounded(*record.diameter_mm, 1);
     item["sightings"] = record.sightings;
     for (const auto& [name, sighting] :
          {std::pair{"first", &record.first}, {"last", &record.last}, {"best", &record.best}}) {

@@ -40,7 +40,8 @@ struct Job {
     ReducedImage image;
     DetectOptions detect;
     bool too_coarse = false;  ///< Tiles might find more in it.
-    fs::path depth;
+    PendingDepth depth;
+    std::string depth_error;                                 ///< It is reported without depth.
     cv::Mat heat;                                            ///< A frame with its heatmap.
     std::vector<std::pair<fs::path, std::string>> pictures;  ///< A photo's, encoded and ready to save.
     std::string error;
@@ -115,10 +116,11 @@ public:
 
     void run_video(const std::string& input) {
         Video video;
+        DepthFrames depth_of;
         try {
-            if (options_->depth)
-                throw Error(without_password(input) + ": depth goes with photos, not with a video");
-            video = open_video(input, {.stop = options_->stop, .threads = options_->load.threads});
+            const VideoOptions reading{.stop = options_->stop, .threads = options_->load.threads};
+            video = open_video(input, reading);
+            if (depth_files_ && !stopping()) depth_of = depth_files_->frames_of(video, reading);
         } catch (const Error& error) {
             return fail(error.what());
         }
@@ -138,7 +140,8 @@ public:
                 if (!frame) return std::nullopt;
                 return Job{.result = {.image = video.name, .frame = frame->index, .time = frame->time},
                            .image = {frame->image, frame->image.size()},
-                           .detect = steady.options_for(frame->image)};
+                           .detect = steady.options_for(frame->image),
+                           .depth = depth_of ? depth_of(*frame) : PendingDepth()};
             } catch (const Error& error) {
                 ended = true;
                 return Job{.error = error.what()};
@@ -238,7 +241,7 @@ private:
         // Any video has frames with nothing in them.
         job.too_coarse = detector_.chooses_scales(detect_) && !(result.frame && found.empty()) &&
                          may_miss_small_objects(job.image.original, resolution(job.image.original), found);
-        if (options_->depth) locate(result, job.depth, *options_->depth);
+        if (options_->depth) add_depth(job, *options_->depth);
         if (tracking_.max_depth_mm && !options_->track) drop_beyond(result.findings, *tracking_.max_depth_mm);
         if (draws_heatmaps()) {
             job.heat = with_heatmap(job.image.pixels, detector_.heatmap(job.image.pixels, job.detect));
@@ -247,6 +250,17 @@ private:
         if (options_->track || result.frame) return;
         draw_photo(job);
         job.image = {};
+    }
+
+    /// A sequence goes on through a frame whose depth is bad, since a gap in it would lose fruit.
+    void add_depth(Job& job, const DepthSource& source) const {
+        try {
+            locate(job.result, job.depth, source);
+        } catch (const Error& error) {
+            if (!job.result.frame && !options_->track) throw;
+            job.depth_error = error.what();
+        }
+        job.depth = {};
     }
 
     void draw_photo(Job& job) const {
@@ -264,7 +278,7 @@ private:
         if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes(), detector_.ripens(detect_));
         sequence_->follow(job.image, job.result);
         sequence_of_photos_ = !job.result.frame;
-        for (const FruitRecord& record : sequence_->tracker().ended()) count_distinct(record);
+        for (const FruitRecord& record : sequence_->tracker().ended()) count_distinct(record, *sequence_);
         if (!job.result.frame) attempt(job, [&] { draw_photo(job); });
     }
 
@@ -273,15 +287,15 @@ private:
         if (stage) ++summary_.stage_counts[*stage];
     }
 
-    void count_distinct(const FruitRecord& record) {
+    void count_distinct(const FruitRecord& record, const Sequence& sequence) {
         count(record.class_id, record.stage);
-        if (files_) files_->add_distinct(record);
+        if (files_) files_->add_distinct(record, sequence.name(), sequence.best_image(record));
     }
 
     void end_sequence() {
         if (!sequence_) return;
         for (const FruitRecord& record : sequence_->tracker().records()) {
-            if (record.counted) count_distinct(record);
+            if (record.counted) count_distinct(record, *sequence_);
         }
         if (files_ && sequence_of_photos_) files_->end_sequence(sequence_->name(), false, {});
         sequence_.reset();
@@ -298,6 +312,7 @@ private:
         attempt(job, [&] {
             for (const auto& [file, bytes] : job.pictures) write_file(file, bytes);
         });
+        if (!job.depth_error.empty()) fail(job.depth_error);
         if (!job.error.empty()) fail(job.error);
         if (overlay_video_) {
             annotate(job.image.pixels, result, captions_);

@@ -1,10 +1,11 @@
 #include "pipeline/result_files.hpp"
 
-#include <array>
 #include <utility>
+#include <vector>
 
 #include "base/files.hpp"
 #include "pipeline/fruit_table.hpp"
+#include "pipeline/tracks_table.hpp"
 
 namespace circledet {
 
@@ -18,6 +19,9 @@ ResultFiles::ResultFiles(RunFacts run)
       review_file_(run_.options->out / "review.html", ReviewPage::start) {
     fruit_file_.write(further_fruit_columns(run_));
     counts_file_.write(counts_.further_columns());
+    if (run_.options->track)
+        tracks_file_.emplace(run_.options->out / "tracks.csv", first_track_columns)
+            .write(further_track_columns(run_));
 }
 
 void ResultFiles::add(const ImageResult& result, const fs::path& picture) {
@@ -30,7 +34,9 @@ void ResultFiles::add_failure(const std::string& message) {
     review_file_.write(ReviewPage::failure_row(message));
 }
 
-void ResultFiles::add_distinct(const FruitRecord& record) {
+void ResultFiles::add_distinct(const FruitRecord& record, const std::string& sequence,
+                               const std::string& best_image) {
+    if (tracks_file_) tracks_file_->write(track_row(record, sequence, best_image, run_));
     counts_.add_distinct(record);
     review_.add_distinct(record);
 }
@@ -45,7 +51,8 @@ void ResultFiles::finish(PipelineSummary& summary) {
     if (!whole && summary.images == 0) return;
     counts_file_.write(counts_.folder_rows());
     review_file_.write(review_.end(summary.stopped));
-    const std::array files{&fruit_file_, &counts_file_, &review_file_};
+    std::vector files{&fruit_file_, &counts_file_, &review_file_};
+    if (tracks_file_) files.push_back(&*tracks_file_);
     for (TableFile* file : files) file->close();
     const bool beside = !whole && counts_file_.lacks_some_of_earlier("name");
     for (const TableFile* file : files) file->put_in_place(beside);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/folder_lock.hpp"
@@ -21,7 +22,7 @@ public:
     void add_failure(const std::string& message);
 
     /// Each counted fruit of a tracked sequence, once.
-    void add_distinct(const FruitRecord& record);
+    void add_distinct(const FruitRecord& record, const std::string& sequence, const std::string& best_image);
     /// After a video, or a tracked folder of photos. `picture` is a video's overlay, or empty.
     void end_sequence(const std::string& name, bool video, const std::filesystem::path& picture);
 
@@ -37,6 +38,7 @@ private:
     TableFile fruit_file_;
     TableFile counts_file_;
     TableFile review_file_;
+    std::optional<TableFile> tracks_file_;
 };
 
 }  // namespace circledet

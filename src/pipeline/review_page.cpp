@@ -85,7 +85,7 @@ void ReviewPage::add_distinct(const FruitRecord& record) {
                          .class_id = record.class_id,
                          .ripeness = record.ripeness,
                          .stage = record.stage};
-    distinct_ += fruit_item(record.id, best, diameter_mm_of(record), false);
+    distinct_ += fruit_item(record.id, best, record.diameter_mm, false);
 }
 
 std::string ReviewPage::sequence_row(const std::string& name, bool video, const fs::path& picture) {

@@ -20,14 +20,18 @@ public:
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const Tracker& tracker() const { return tracker_; }
-    /// The distinct fruit so far, for every class.
-    [[nodiscard]] std::map<std::string, int> counts() const;
+    /// The photo or video with the best view of one of the tracker's records, or of those that it just ended.
+    [[nodiscard]] const std::string& best_image(const FruitRecord& record) const;
 
 private:
+    void remember(const std::string& photo);
+
     std::string name_;
     Tracker tracker_;
     std::vector<std::string> classes_;
     bool ripens_;
+    long long photos_ = 0;
+    std::map<long long, std::string> best_photos_;  ///< By their place in the sequence.
 };
 
 }  // namespace circledet

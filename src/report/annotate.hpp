@@ -20,10 +20,6 @@ inline std::optional<double> diameter_mm_of(const Finding& finding) {
     return finding.sphere ? finding.sphere->diameter_mm : finding.diameter_mm;
 }
 
-inline std::optional<double> diameter_mm_of(const FruitRecord& record) {
-    return record.sphere ? std::optional(record.sphere->diameter_mm) : std::nullopt;
-}
-
 /// Draws the findings and their counts on their 8-bit BGR image, which may be a reduced copy. `names` are
 /// `result.classes` in ASCII.
 void annotate(cv::Mat& image, const ImageResult& result, const std::vector<std::string>& names);

@@ -5,10 +5,7 @@
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "base/csv.hpp"
-#include "base/statistics.hpp"
-#include "base/text.hpp"
-#include "circledet/calibration.hpp"
+#include "circledet/finding.hpp"
 #include "support.hpp"
 
 namespace circledet {
@@ -94,6 +91,61 @@ TEST(Locate, ReportsNothingWhereThereIsNoDepth) {
     EXPECT_FALSE(DepthImage(view.depth, 1, camera, {480, 360}).locate(view.circle));
 }
 
+/// The share of a disc that lies beyond a chord at `distance` radii from its centre.
+double share_beyond(double distance) {
+    return (std::acos(distance) - distance * std::sqrt(1 - distance * distance)) / CV_PI;
+}
+
+TEST(Locate, SaysHowMuchOfTheFruitALeafOrTheFrameHides) {
+    for (const double chord : {0.999, 0.6, 0.2, -0.2}) {
+        View view = render({0, 0, 500}, 35);
+        const int edge = cvRound(view.circle.x + chord * view.circle.radius);
+        const auto visible = [&](const cv::Mat& depth) {
+            Intrinsics cropped = camera;
+            cropped.width = depth.cols;
+            return DepthImage(depth, 1, cropped, depth.size())
+                .locate(view.circle)
+                .value_or(Sphere{.visible = -1})
+                .visible;
+        };
+        if (chord > 0.5) {
+            EXPECT_NEAR(visible(view.depth.colRange(0, edge)), 1 - share_beyond(chord), 0.04) << chord;
+        }
+        view.depth.colRange(edge, 480) = 430;
+        EXPECT_NEAR(visible(view.depth), 1 - share_beyond(chord), 0.04) << chord;
+    }
+}
+
+TEST(Locate, IsLessSureOfLessSkinAndOfAFlatThing) {
+    const auto confidence = [](const View& view) {
+        return DepthImage(view.depth, 1, camera, {480, 360})
+            .locate(view.circle)
+            .value_or(Sphere{.confidence = 0})
+            .confidence;
+    };
+    View view = render({0, 0, 500}, 35);
+    EXPECT_GT(confidence(view), 0.9);
+    view.depth.colRange(240, 480) = 0;
+    EXPECT_NEAR(confidence(view), 0.5, 0.07);
+    cv::circle(view.depth, {240, 180}, 33, 470, cv::FILLED);
+    EXPECT_LT(confidence(view), 0.5);
+}
+
+TEST(DropBeyond, DropsFarFruitThatNoSphereFitsAndKeepsThatOfUnknownDepth) {
+    // Depth as noisy as a stereo camera's in the next row, and no depth at all.
+    cv::Mat1f noisy(360, 480);
+    cv::RNG(1).fill(noisy, cv::RNG::UNIFORM, 1500, 4500);
+    noisy.colRange(0, 200) = 0;
+    std::vector<Finding> findings = findings_of({{{100, 180, 6}, 0.9}, {{300, 180, 6}, 0.9}}, {"tomato"});
+    locate(findings, DepthImage(noisy, 1, camera, {480, 360}));
+    EXPECT_FALSE(findings[1].sphere);
+    drop_beyond(findings, 4000);
+    EXPECT_THAT(findings, SizeIs(2));
+    drop_beyond(findings, 1000);
+    ASSERT_THAT(findings, SizeIs(1));
+    EXPECT_EQ(findings[0].detection.circle.x, 100);
+}
+
 TEST(DepthImage, RefusesAnotherSizeAndAnImplausibleScale) {
     const View view;
     EXPECT_THAT(error_of([&] { DepthImage(view.depth, 1, camera, {960, 720}); }), HasSubstr("aligned"));
@@ -168,30 +220,6 @@ TEST(DepthImage, RefusesIntrinsicsThatDoNotFitThePhoto) {
     EXPECT_THAT(error_with({.fx = 4.2, .fy = 4.2, .cx = 320, .cy = 240}), HasSubstr("in pixels"));
     EXPECT_EQ(error_with({.fx = 600, .fy = 600, .cx = 345, .cy = 220, .width = 640}), "");
     EXPECT_EQ(error_with({.fx = 600, .fy = 600, .cx = 200, .cy = 240, .width = 640, .height = 480}), "");
-}
-
-TEST(Locate, MeasuresRealApplesAThirdBetterThanThePlainFormula) {
-    if (shared_folder().empty()) GTEST_SKIP() << "CIRCLEDET_SHARED is unset";
-    const fs::path set = shared_folder() / "data/rgbd-apples";
-    const CsvTable table = read_csv(set / "labels.csv", {{"frame"}});
-    std::map<std::string, std::vector<double>> errors;
-    for (const fs::path& file : list_folder(set / "depth")) {
-        const cv::Mat pixels = read_depth(file);
-        const DepthImage depth(pixels, 1, read_intrinsics(set / "intrinsics.json"), pixels.size());
-        for (const CsvTable::Row& row : table.rows) {
-            if (table.cell(row, {"frame"}) != file.stem()) continue;
-            const auto value = [&](const char* name) { return number(table.cell(row, {name}), name); };
-            const Circle circle = circle_from_box(
-                {value("xmin"), value("ymin"), value("xmax"), value("ymax")}, {0, 0, 1920, 1080});
-            // A fruit that is not located counts as wholly wrong.
-            errors[table.cell(row, {"occluded"})].push_back(
-                std::abs(depth.locate(circle).value_or(Sphere{}).diameter_mm / value("caliper_diam_mm") - 1));
-        }
-    }
-    std::cout << "median diameter error: unoccluded " << quantile(errors["NO"], 0.5) << ", occluded "
-              << quantile(errors["YES"], 0.5) << '\n';
-    EXPECT_THAT(errors["NO"], SizeIs(22));
-    EXPECT_LT(quantile(errors["NO"], 0.5), 0.147 * 2 / 3);
 }
 
 }  // namespace

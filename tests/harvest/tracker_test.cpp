@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/assignment.hpp"
+#include "drawn_row.hpp"
 #include "support.hpp"
 
 namespace circledet {
@@ -24,9 +25,9 @@ std::vector<int> feed(Tracker& tracker, int frames, double score) {
 TEST(Tracker, KeepsAnIdOverAShortGapAndGivesANewOneAfterALongOne) {
     Tracker tracker;
     EXPECT_EQ(feed(tracker, 10, 0.9), std::vector(10, 1));
-    EXPECT_THAT(feed(tracker, 2, 0), IsEmpty());
+    EXPECT_THAT(feed(tracker, 40, 0), IsEmpty());
     EXPECT_EQ(feed(tracker, 3, 0.9), std::vector(3, 1));
-    EXPECT_THAT(feed(tracker, 60, 0), IsEmpty());
+    EXPECT_THAT(feed(tracker, 251, 0), IsEmpty());
     EXPECT_EQ(feed(tracker, 10, 0.9), std::vector(10, 2));
     EXPECT_EQ(tracker.counts().at(0), 2);
 }
@@ -74,7 +75,7 @@ TEST(Tracker, FollowsACameraThatJumpsFurtherThanAFruitIsWide) {
 TEST(Tracker, MeasuresAGapInTimeAndBearsTwoMissedFramesAtAnyRate) {
     const cv::Mat frame = draw_discs({96, 96}, {});
     const auto id_after = [&](double rate, int gap) {
-        Tracker tracker;
+        Tracker tracker({.max_gap_seconds = 1});
         const std::vector seen{Detection{{40, 40, 12}, 0.9}};
         tracker.update(frame, seen, 100);
         for (int i = 1; i <= gap; ++i) tracker.update(frame, {}, 100 + i / rate);
@@ -99,6 +100,104 @@ TEST(Tracker, SaysWhichDetectionEachResultIsAndFollowsAChangeOfResolution) {
         EXPECT_EQ(tracked[0].index, 1);
         EXPECT_EQ(tracked[0].id, 1);
     }
+}
+
+TEST(Tracker, DoesNotCountADoubtfulThingThatReachesTheThresholdNowAndThen) {
+    Tracker tracker;
+    for (int i = 0; i < 10; ++i) {
+        feed(tracker, 1, 0.35);
+        feed(tracker, 3, 0.2);
+    }
+    EXPECT_THAT(tracker.counts(), IsEmpty());
+}
+
+TEST(Tracker, KeepsCountingAFruitThatWasPlainAndIsThenHalfHiddenForLong) {
+    Tracker tracker;
+    feed(tracker, 6, 0.4);
+    feed(tracker, 40, 0.15);
+    EXPECT_EQ(tracker.counts()[0], 1);
+}
+
+/// The ids of the fruit of a drawn row, in one frame after another, with perfect circles.
+IdsByFruit ids_through(const DrawnRow& row, const std::vector<Pose>& poses, Tracker& tracker) {
+    IdsByFruit ids;
+    for (const Pose& pose : poses) {
+        const RowFrame frame = row.film(pose);
+        ids.add(frame, tracker.update(frame.image, frame.detections()));
+    }
+    return ids;
+}
+
+TEST(Tracker, FollowsASuddenRollZoomOrTurn) {
+    const DrawnRow row(2, true, 6);
+    const Pose start{{1, 0, 0}};
+    for (const Pose& pose : {Pose{start.place, 0, 0, 0.4}, Pose{start.place, 0, 0, -0.4}, Pose{{1, 0, 0.17}},
+                             Pose{{1, 0, -0.2}}, Pose{start.place, 0.35}, Pose{start.place, 0, 0.25}}) {
+        Tracker tracker;
+        const IdsByFruit ids = ids_through(row, {start, pose, start}, tracker);
+        EXPECT_GT(ids.fruit(), 8);
+        EXPECT_EQ(ids.changed(), 0) << pose.place << " " << pose.yaw << " " << pose.pitch << " " << pose.roll;
+    }
+}
+
+TEST(Tracker, KnowsFruitAgainThatWasOutOfView) {
+    std::vector<Pose> there_and_back;
+    for (int i = -20; i <= 20; ++i)
+        there_and_back.push_back({{1.9 - 0.05 * std::abs(i), 0, 0}, 0, 0, 0.003 * i});
+    Tracker tracker;
+    const IdsByFruit ids = ids_through(DrawnRow(3, false, 2), there_and_back, tracker);
+    EXPECT_GT(ids.fruit(), 20);
+    EXPECT_EQ(ids.changed(), 0);
+}
+
+TEST(Tracker, FindsItsPlaceAgainAfterTheLensWasCovered) {
+    const DrawnRow row(2, false, 6);
+    Tracker tracker;
+    IdsByFruit ids;
+    for (int i = 0; i < 16; ++i) {
+        const RowFrame frame = i >= 4 && i < 12
+                                   ? RowFrame{cv::Mat3b(DrawnRow::height, DrawnRow::width, {9, 9, 9})}
+                                   : row.film({{0.7 + 0.025 * i, 0, 0}});
+        ids.add(frame, tracker.update(frame.image, frame.detections()));
+    }
+    EXPECT_GT(ids.fruit(), 8);
+    EXPECT_EQ(ids.changed(), 0);
+}
+
+TEST(Tracker, TellsEvenlySpacedTwinsApartByWhatIsBehindThem) {
+    // Each step is one spacing and a little, so the fruit alone suggest a camera that hardly moves.
+    std::vector<Label> discs(14);
+    for (int i = 0; i < 14; ++i) discs[i] = disc(30 + 60 * i, 150, 14);
+    cv::Mat wall = DrawnRow(0, true, 3).film({}).image;
+    cv::hconcat(wall, DrawnRow(0, true, 4).film({}).image, wall);
+    for (const Label& each : discs)
+        cv::circle(wall, cv::Point2d(each.circle.x, 150), 14, {30, 40, 220}, cv::FILLED);
+    Tracker tracker;
+    for (int left = 0; left <= 8 * 62; left += 62) {
+        std::vector<Detection> seen;
+        for (const Label& each : discs) {
+            if (each.circle.x > left && each.circle.x < left + 340)
+                seen.push_back({{each.circle.x - left, 150, 14}, 0.9});
+        }
+        tracker.update(wall.colRange(left, left + 340), seen);
+    }
+    EXPECT_EQ(tracker.counts()[0], 14);
+}
+
+TEST(Tracker, TakesAnyFrameAndRefusesCirclesAndTimesThatAreNoNumbers) {
+    Tracker tracker;
+    for (const cv::Size size : {cv::Size(1, 1), {1, 900}, {4000, 2}, {64, 64}}) {
+        for (const int channels : {1, 3, 4}) {
+            cv::Mat frame(size, CV_8UC(channels));
+            cv::randu(frame, 0, 256);
+            EXPECT_THAT(tracker.update(frame, {{{0, 0, 0}, 1}, {{-5e4, 9, 3}, 1}, {{1, 1, 1e6}, 1}}, 7),
+                        SizeIs(3));
+        }
+    }
+    const cv::Mat frame = draw_discs({96, 96}, {});
+    EXPECT_THAT(error_of([&] { tracker.update(frame, {{{std::nan(""), 0, 5}, 1}}); }),
+                HasSubstr("finite circle"));
+    EXPECT_THAT(error_of([&] { tracker.update(frame, {}, std::nan("")); }), HasSubstr("finite time"));
 }
 
 TEST(BestAssignment, GainsAsMuchAsTheBestPermutation) {

@@ -80,7 +80,8 @@ bool is_video(const std::string& input) {
 Video open_video(const std::string& input, const VideoOptions& options) {
     const auto dropped = std::make_shared<std::atomic<bool>>(false);
     const auto stop = [dropped, asked = options.stop] { return *dropped || (asked && asked()); };
-    Video video = ffmpeg().open(source_of(input), {.stop = stop, .threads = options.threads});
+    Video video =
+        ffmpeg().open(source_of(input), {.stop = stop, .threads = options.threads, .depth = options.depth});
     if (!video.live) return video;
     // The reading thread may be waiting on a silent source, and must be called off before it is joined.
     const std::shared_ptr<FrameSource> newest(new FrameSource(newest_frames(std::move(video.next))),

@@ -83,4 +83,17 @@ cv::Mat shown_picture(AVFrame& frame, AVFormatContext& format, AVStream& stream,
     return image.isContinuous() ? image : image.clone();
 }
 
+cv::Mat depth_picture(const AVFrame& frame) {
+    if (frame.format != AV_PIX_FMT_GRAY16LE && frame.format != AV_PIX_FMT_GRAY16BE)
+        throw Error("depth must be a video of 16-bit grey, not a picture of one");
+    const bool little = frame.format == AV_PIX_FMT_GRAY16LE;
+    cv::Mat1w depth(checked_size(frame.width, frame.height));
+    for (int y = 0; y < depth.rows; ++y) {
+        const std::uint8_t* bytes = frame.data[0] + static_cast<std::ptrdiff_t>(y) * frame.linesize[0];
+        for (int x = 0; x < depth.cols; ++x)
+            depth(y, x) = little ? AV_RL16(bytes + 2 * x) : AV_RB16(bytes + 2 * x);
+    }
+    return depth;
+}
+
 }  // namespace circledet::ffmpeg

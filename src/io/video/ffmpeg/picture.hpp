@@ -10,4 +10,7 @@ namespace circledet::ffmpeg {
 /// dynamic range, and turned. Alters the fields of `frame`, but not its pixels.
 cv::Mat shown_picture(AVFrame& frame, AVFormatContext& format, AVStream& stream, SwsContext& scaler);
 
+/// The values of a frame of 16-bit grey. Throws Error for any other.
+cv::Mat depth_picture(const AVFrame& frame);
+
 }  // namespace circledet::ffmpeg

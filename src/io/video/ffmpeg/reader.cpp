@@ -43,7 +43,8 @@ public:
         : container_(source, options.stop),
           decoder_(open_decoder(container_, options.threads)),
           timeline_(seconds_of(container_.format().start_time, {1, AV_TIME_BASE}),
-                    1 / container_.frames_per_second(), container_.is_spliceable()) {}
+                    1 / container_.frames_per_second(), container_.is_spliceable()),
+          depth_(options.depth) {}
 
     std::optional<Frame> next() {
         if (std::exchange(over_, true) || container_.stopped()) return std::nullopt;
@@ -54,7 +55,8 @@ public:
         if (count_ == 0) clock_ = {};
         Frame frame{.index = count_++, .time = timeline_.advance(stamp())};
         if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) note_damage();
-        frame.image = shown_picture(*frame_, container_.format(), container_.stream(), *scaler_);
+        frame.image = depth_ ? depth_picture(*frame_)
+                             : shown_picture(*frame_, container_.format(), container_.stream(), *scaler_);
         over_ = false;
         return frame;
     }
@@ -125,6 +127,7 @@ private:
     Handle<AVFrame> frame_ = own(av_frame_alloc());
     Handle<SwsContext> scaler_ = own(sws_alloc_context());
     Timeline timeline_;
+    bool depth_;
     Stopwatch clock_;
     long long count_ = 0;
     std::optional<double> damaged_at_;
