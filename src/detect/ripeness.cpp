@@ -123,8 +123,10 @@ void measure_ripeness(const cv::Mat& image, std::span<Detection> fruit, const St
                 intersection_area(other.circle, each.circle) > 0)
                 in_front.push_back(other.circle);
         }
-        each.ripeness = reader.ripeness(each.circle, in_front);
-        if (each.ripeness) each.stage = stage_of(*each.ripeness, cuts);
+        if (const std::optional<double> ripeness = reader.ripeness(each.circle, in_front)) {
+            each.ripeness = ripeness;
+            each.stage = stage_of(*ripeness, cuts);
+        }
     }
 }
 

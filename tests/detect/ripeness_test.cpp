@@ -60,8 +60,8 @@ TEST_F(Ripeness, RisesFromGreenThroughYellowToRed) {
         put(image, {150, 80}, 30,
             hue > 60 ? cv::Scalar(20, 200, 380 - 3 * hue) : cv::Scalar(20, 20 + 3 * hue, 200));
         measure_ripeness(image, fruit);
-        EXPECT_GT(fruit[1].ripeness.value(), before) << hue;
-        before = std::min(fruit[1].ripeness.value(), 0.999);
+        EXPECT_GT(fruit[1].ripeness.value_or(-1), before) << hue;
+        before = std::min(fruit[1].ripeness.value_or(-1), 0.999);
     }
     EXPECT_EQ(fruit[1].ripeness, 1);
 }

@@ -27,6 +27,11 @@ cv::Mat photograph(const MarkerScene& scene, cv::RNG& random) {
     return image;
 }
 
+MarkerPlane plane_in(const cv::Mat& image, const MarkerOptions& options) {
+    if (const std::optional<MarkerPlane> plane = MarkerPlane::find(image, options)) return *plane;
+    throw Error("no marker was found");
+}
+
 /// Of 40 mm balls over all the view but its outer tenth.
 double worst_error(const MarkerScene& scene, const MarkerPlane& plane) {
     double worst = 0;
@@ -50,12 +55,11 @@ TEST(Marker, GivesDiametersInItsPlaneWithinThreePercentUpToFortyDegreesOfTilt) {
                                 .tilt_axis = random.uniform(0.0, 360.0),
                                 .spin = random.uniform(0.0, 360.0)};
         const cv::Mat image = photograph(scene, random);
-        const double error = worst_error(scene, MarkerPlane::find(image, {50, scene.focal}).value());
+        const double error = worst_error(scene, plane_in(image, {50, scene.focal}));
         EXPECT_LT(error, 0.03) << "scene " << i;
         worst = std::max(worst, error);
         if (scene.tilt >= 15) {
-            EXPECT_LT(worst_error(scene, MarkerPlane::find(image, {50}).value()), 0.03)
-                << "no focal length, scene " << i;
+            EXPECT_LT(worst_error(scene, plane_in(image, {50})), 0.03) << "no focal length, scene " << i;
         }
     }
     RecordProperty("worst_percent", std::to_string(100 * worst));
@@ -70,17 +74,15 @@ TEST(Marker, IsFoundSteepSmallLargeDimAndMirrored) {
         cv::Mat mirrored;
         cv::flip(image, mirrored, 1);
         for (const cv::Mat& each : {image, mirrored, cv::Mat(image * 0.2)}) {
-            const auto plane = MarkerPlane::find(each, {50, scene.focal});
-            EXPECT_NEAR(plane.value().diameter_mm(scene.ball(scene.middle, 20)).value(), 20, 0.4)
-                << scene.middle;
+            const MarkerPlane plane = plane_in(each, {50, scene.focal});
+            EXPECT_NEAR(plane.diameter_mm(scene.ball(scene.middle, 20)).value_or(0), 20, 0.4) << scene.middle;
         }
     }
 }
 
 TEST(Marker, HasItsCornersInContinuousPixels) {
     const MarkerScene scene{.middle = {0, 0, 450}};  // Two pixels to a millimetre.
-    const auto corners =
-        MarkerPlane::find(scene.draw(cv::Mat3b(scene.size, {0, 90, 0})), {50}).value().corners();
+    const auto corners = plane_in(scene.draw(cv::Mat3b(scene.size, {0, 90, 0})), {50}).corners();
     EXPECT_LT(cv::norm(corners[0] - cv::Point2d(430, 310)), 0.1);
     EXPECT_LT(cv::norm(corners[2] - cv::Point2d(530, 410)), 0.1);
 }
@@ -88,9 +90,9 @@ TEST(Marker, HasItsCornersInContinuousPixels) {
 TEST(Marker, GivesNoSizeBeyondItsHorizonOrFarFromATinyOne) {
     cv::RNG random(3);
     const MarkerScene steep{.tilt = 70};
-    const MarkerPlane plane = MarkerPlane::find(photograph(steep, random), {50}).value();
+    const MarkerPlane plane = plane_in(photograph(steep, random), {50});
     EXPECT_NE(plane.diameter_mm({480, 10, 9}).has_value(), plane.diameter_mm({480, 710, 9}).has_value());
-    const MarkerPlane tiny = MarkerPlane::find(photograph({.middle = {0, 0, 1400}}, random), {50}).value();
+    const MarkerPlane tiny = plane_in(photograph({.middle = {0, 0, 1400}}, random), {50});
     EXPECT_TRUE(tiny.diameter_mm({520, 360, 9}));
     EXPECT_FALSE(tiny.diameter_mm({4000, 360, 9}));
 }
@@ -98,7 +100,7 @@ TEST(Marker, GivesNoSizeBeyondItsHorizonOrFarFromATinyOne) {
 TEST(Marker, IsNotSeenInClutterInOtherSquaresOrWhenPartlyHidden) {
     cv::RNG random(4);
     const MarkerScene scene;
-    cv::Mat other = scene.draw(clutter(scene.size, random));
+    const cv::Mat other = scene.draw(clutter(scene.size, random));
     other(cv::Rect(480, 322, 38, 38)) = cv::Scalar::all(225);
     cv::Mat hidden = scene.draw(clutter(scene.size, random));
     cv::circle(hidden, {430, 310}, 60, {40, 120, 40}, cv::FILLED);

@@ -26,9 +26,10 @@ TEST_F(MarkerPage, IsArUcosNumber39AtTheSizeThatItsPngStates) {
         (256 * static_cast<uchar>(bytes.at(at + 6)) + static_cast<uchar>(bytes.at(at + 7))) / 1000.0;
     EXPECT_NEAR((cv::norm(corners[0][1] - corners[0][0]) + 1) / dots, 47.5, 0.1);
     EXPECT_NEAR(page.cols / dots, 210, 0.1);
-    const MarkerPlane plane = MarkerPlane::find(page, {47.5}).value();
-    EXPECT_LT(cv::norm(cv::Point2f(plane.corners()[0]) - corners[0][0]), 1);
-    EXPECT_NEAR(plane.diameter_mm({100, 3000, 10 * dots}).value(), 20, 0.05);
+    const std::optional<MarkerPlane> plane = MarkerPlane::find(page, {47.5});
+    if (!plane) FAIL() << "no marker was found";
+    EXPECT_LT(cv::norm(cv::Point2f(plane->corners()[0]) - corners[0][0]), 1);
+    EXPECT_NEAR(plane->diameter_mm({100, 3000, 10 * dots}).value_or(0), 20, 0.05);
 }
 
 TEST_F(MarkerPage, IsInMillimetresAsSvgAndPdf) {
