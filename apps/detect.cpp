@@ -66,8 +66,12 @@ int run_detection(Arguments& arguments) {
 }
 
 void add_ripeness_flags(CLI::App& app, DetectOptions& options) {
-    app.add_flag("--ripeness,!--no-ripeness", options.ripeness,
-                 "Measure ripeness, or do not (default: for the class tomato)");
+    CLI::Option* always = app.add_flag_callback(
+        "--ripeness", [&options] { options.ripeness = true; },
+        "Measure ripeness for every class, not only for tomato");
+    app.add_flag_callback(
+           "--no-ripeness", [&options] { options.ripeness = false; }, "Measure it for none")
+        ->excludes(always);
     const auto set_cuts = [&options](const std::pair<double, double>& cuts) {
         if (cuts.first > cuts.second) throw CLI::ValidationError("--stage-cuts", "the lower cut comes first");
         options.stage_cuts = {cuts.first, cuts.second};

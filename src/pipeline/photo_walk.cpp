@@ -20,10 +20,6 @@ bool is_our_picture(const fs::path& path) {
            (path.extension() == ".jpg" || path.extension() == ".mp4");
 }
 
-fs::path plain_absolute(const fs::path& path) {
-    return fs::absolute(path).lexically_normal();
-}
-
 /// A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of
 /// links.
 std::size_t folder_identity(const fs::path& folder) {
@@ -115,6 +111,10 @@ std::optional<PhotoWalk::Entry> PhotoWalk::next() {
         }
     }
     return entry;
+}
+
+fs::path plain_absolute(const fs::path& path) {
+    return fs::absolute(path).lexically_normal();
 }
 
 fs::path common_folder(const std::vector<std::string>& inputs) {

@@ -53,6 +53,9 @@ private:
     std::vector<std::string> videos_;
 };
 
+/// Without "." and "..", but with its links.
+std::filesystem::path plain_absolute(const std::filesystem::path& path);
+
 /// The deepest folder that holds all the inputs. Output files repeat the paths below it.
 std::filesystem::path common_folder(const std::vector<std::string>& inputs);
 

@@ -276,9 +276,10 @@ private:
         const std::string name = job.result.frame ? job.result.image : folder_of(job.result.image);
         if (sequence_ && sequence_->name() != name) end_sequence();
         if (!sequence_) sequence_.emplace(name, tracking_, detector_.classes(), detector_.ripens(detect_));
-        sequence_->follow(job.image, job.result);
+        Sequence& sequence = *sequence_;
+        sequence.follow(job.image, job.result);
         sequence_of_photos_ = !job.result.frame;
-        for (const FruitRecord& record : sequence_->tracker().ended()) count_distinct(record, *sequence_);
+        for (const FruitRecord& record : sequence.tracker().ended()) count_distinct(record, sequence);
         if (!job.result.frame) attempt(job, [&] { draw_photo(job); });
     }
 
@@ -294,10 +295,11 @@ private:
 
     void end_sequence() {
         if (!sequence_) return;
-        for (const FruitRecord& record : sequence_->tracker().records()) {
-            if (record.counted) count_distinct(record, *sequence_);
+        const Sequence& sequence = *sequence_;
+        for (const FruitRecord& record : sequence.tracker().records()) {
+            if (record.counted) count_distinct(record, sequence);
         }
-        if (files_ && sequence_of_photos_) files_->end_sequence(sequence_->name(), false, {});
+        if (files_ && sequence_of_photos_) files_->end_sequence(sequence.name(), false, {});
         sequence_.reset();
     }
 
@@ -375,6 +377,7 @@ std::string summary_line(const PipelineSummary& summary, const PipelineOptions& 
     for (const auto& [name, count] : summary.counts) line += fmt::format(" {} {},", count, name);
     line.pop_back();
     std::vector<std::string> stages;
+    stages.reserve(summary.stage_counts.size());
     for (const auto& [stage, count] : summary.stage_counts)
         stages.push_back(fmt::format("{} {}", count, stage_name(stage)));
     if (!stages.empty()) line += fmt::format(" ({})", fmt::join(stages, ", "));

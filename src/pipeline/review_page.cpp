@@ -45,10 +45,9 @@ OrderedJson kind(std::string_view name, const cv::Scalar& bgr) {
 }  // namespace
 
 std::string ReviewPage::link_to(const fs::path& file) const {
-    const auto plain = [](const fs::path& path) { return fs::absolute(path).lexically_normal(); };
     std::string link;
     for (const unsigned char byte :
-         plain(file).lexically_relative(plain(run_->options->out)).generic_string()) {
+         plain_absolute(file).lexically_relative(plain_absolute(run_->options->out)).generic_string()) {
         const bool safe =
             absl::ascii_isalnum(byte) || byte == '/' || byte == '.' || byte == '-' || byte == '_';
         link += safe ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
