@@ -43,8 +43,8 @@ struct ModelInfo {
     double threshold = 0.3;
     double suppression_iou = 0.5;  ///< Of circles. A head with anchors has a rule of its own.
     ColourWeights colour_weights;  ///< Empty if the network alone names the class.
-    /// The working size at which it was first trained, since SSD's anchors are shares of that. Until the
-    /// model is stored it is 0, for working_size.
+    /// The size that SSD's anchors are shares of: the working size of its first training, unless the config
+    /// gave another. Until the model is stored, 0 stands for working_size.
     int first_size = 0;
 
     [[nodiscard]] int anchor_size() const { return first_size > 0 ? first_size : working_size; }

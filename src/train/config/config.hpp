@@ -22,11 +22,12 @@ struct NetworkConfig {
     std::string head;
     std::string targets;
     int stride = 4;
+    int anchor_size = 0;
 
     [[nodiscard]] Encoding encoding() const {
         return {.kind = targets, .stride = stride, .box = head == "box"};
     }
-    CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets, stride)
+    CIRCLEDET_NAMED_FIELDS(backbone, attention, head, targets, stride, anchor_size)
     bool operator==(const NetworkConfig&) const = default;
 };
 

@@ -107,7 +107,9 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
         // timm has no weights for slim, so the file's backbone takes its place.
         if (config.network.backbone == "slim" && !options.backbone.empty())
             config.network.backbone = backbone_in(options.backbone);
-        model.info = {.classes = classes, .encoding = config.network.encoding()};
+        model.info = {.classes = classes,
+                      .encoding = config.network.encoding(),
+                      .first_size = config.network.anchor_size};
         model.network = build_network(config.network.backbone, config.network.attention, head_of(model.info));
         model.weights = initial_weights(model.network, head_of(model.info), config.seed);
         if (config.network.backbone == dinov2_backbone) {
