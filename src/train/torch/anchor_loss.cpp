@@ -47,13 +47,14 @@ struct SsdBatch {
 };
 
 /// `chosen` weighs each anchor.
-LossTerms ssd_terms(const LossInput& input, const SsdBatch& batch, const at::Tensor& class_losses,
-                    const at::Tensor& chosen) {
+LossTerms ssd_terms(const LossInput& input, double box_weight, const SsdBatch& batch,
+                    const at::Tensor& class_losses, const at::Tensor& chosen) {
     const at::Tensor count = batch.positive.sum().clamp_min(1);
     const at::Tensor errors = at::huber_loss(batch.codes, input.targets.at("values"), at::Reduction::None);
     LossTerms terms;
     terms["class"] = (class_losses * chosen * (batch.positive + batch.negative)).sum() / count;
-    terms["circle"] = input.config.size_weight * (errors * chosen * batch.positive).sum() / count;
+    terms["circle"] =
+        box_weight * input.config.size_weight * (errors * chosen * batch.positive).sum() / count;
     return terms;
 }
 
@@ -145,7 +146,7 @@ LossTerms SsdHead::loss(const LossInput& input) const {
     const at::Tensor losses =
         cross_entropy(batch.logits, at::cat({1 - batch.positive, batch.classes}, 2)).sum(2, true);
     // Mining skips values that are not numbers, which must still stop the run. Times 0, they do.
-    return ssd_terms(input, batch, losses, mined(input, batch, losses));
+    return ssd_terms(input, 1, batch, losses, mined(input, batch, losses));
 }
 
 LossTerms RetinaHead::loss(const LossInput& input) const {
@@ -154,7 +155,7 @@ LossTerms RetinaHead::loss(const LossInput& input) const {
     const at::Tensor wanted = at::cat({0 * batch.positive, batch.classes}, 2);
     const at::Tensor balance = wanted * objects_share + (1 - wanted) * (1 - objects_share);
     const at::Tensor error = (batch.logits.sigmoid() - wanted).abs();
-    return ssd_terms(input, batch,
+    return ssd_terms(input, 1.0 / 4, batch,
                      balance * error.pow(input.config.focal_alpha) * cross_entropy(batch.logits, wanted),
                      batch.positive.new_ones({}));
 }
@@ -178,7 +179,7 @@ LossTerms YoloHead::loss(const LossInput& input) const {
     terms["objectness"] = (cross_entropy(raw.select(2, 4), positive) * (positive + negative)).sum() / crops;
     terms["class"] =
         cross_entropy(at_objects(logits), at_objects(input.targets.at("positive"))).sum() / crops;
-    terms["circle"] = input.config.size_weight *
+    terms["circle"] = 0.07 * input.config.size_weight *
                       complete_iou_loss(boxes_in(at_objects(boxes)), boxes_in(at_objects(truths))).sum() /
                       crops;
     return terms;

@@ -75,7 +75,7 @@ void ssds_loss_counts_only_the_hard_negatives(const LearnerOptions& options) {
 }
 
 void the_focal_loss_counts_every_anchor_but_the_ignored(const LearnerOptions& options) {
-    const LossTerms terms = RetinaHead{}.loss(ssd_input(options, {.focal_alpha = 2, .size_weight = 0.25}));
+    const LossTerms terms = RetinaHead{}.loss(ssd_input(options, {.focal_alpha = 2, .size_weight = 1}));
     const auto wrongly = [](double score) { return -score * score * std::log(1 - score); };
     expect_near(value(terms, "class"),
                 0.25 * wrongly(0.2) + 0.75 * (5 * wrongly(0.5) + 2 * wrongly(0.8) + 2 * wrongly(0.2)), 1e-5);
@@ -83,7 +83,7 @@ void the_focal_loss_counts_every_anchor_but_the_ignored(const LearnerOptions& op
 }
 
 void yolos_loss_and_its_gradient_are_darknets(const LearnerOptions& options) {
-    TwoCrops batch(options, {.size_weight = 0.07});
+    TwoCrops batch(options, {.size_weight = 1});
     // The first anchor has the object, and predicts a square of 20 at (16, 16). The next two predict the
     // object exactly; the one that is sure of its class is spared. The last predicts something else.
     batch.output({0, 0, 0, 0, sure, 0, /**/ 0, 0, 0, 0, 0, sure, /**/ 0, 0, 0, 0, 0, doubtful});
