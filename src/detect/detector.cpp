@@ -143,7 +143,7 @@ std::vector<Detection> Detector::detect(const cv::Mat& image, const DetectOption
     search.threshold = info.colour_weights.empty() ? wanted : lowest_before_vote(wanted, info.class_count());
     std::vector<Detection> found = loaded_->search_whole(image, search, chooses_scales(options), spent);
     Stopwatch watch;
-    found = suppress(loaded_->head(), std::move(found), info.suppression_iou);
+    found = suppress(loaded_->head(), std::move(found), info);
     if (!info.colour_weights.empty()) {
         vote_by_colour(info.colour_weights, image, options.channel_order, found);
         std::erase_if(found, [&](const Detection& each) { return each.score < wanted; });

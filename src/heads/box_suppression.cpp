@@ -11,7 +11,7 @@ namespace circledet {
 namespace {
 
 constexpr std::size_t most_with_faint = 100;
-constexpr double faint = 0.1;
+constexpr double faint = 0.3;  ///< Where TensorFlow's released SSDs cut their results.
 
 Circle circle_around(const Box& box) {
     return {(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, std::hypot(box.width(), box.height()) / 2};
@@ -26,13 +26,14 @@ double distance_penalty(const Box& a, const Box& b) {
 
 }  // namespace
 
-std::vector<Detection> suppress_boxes(std::vector<Detection> detections, const BoxSuppression& rule) {
+std::vector<Detection> suppress_boxes(std::vector<Detection> detections, const BoxSuppression& rule,
+                                      double threshold) {
     std::ranges::stable_sort(detections, std::greater{}, &Detection::score);
     std::vector<Detection> kept;
     std::vector<Box> boxes;
     CircleIndex index;
     for (Detection& detection : detections) {
-        if (kept.size() >= most_with_faint && detection.score < faint) break;
+        if (kept.size() >= most_with_faint && detection.score < std::min(faint, threshold)) break;
         const Box box = detection.box.value_or(bounding_square(detection.circle));
         const auto overlaps = [&](std::size_t i) {
             const double iou = box_iou(boxes[i], box);

@@ -14,8 +14,9 @@ struct BoxSuppression {
     bool by_distance = false;
 };
 
-/// Keeps one detection for each object, best first, whatever their classes. Beyond the best 100, which is all
-/// that the original detectors give, only faint ones are dropped.
-std::vector<Detection> suppress_boxes(std::vector<Detection> detections, const BoxSuppression& rule);
+/// Keeps one detection for each object, best first, whatever their classes. The original detectors give only
+/// their best 100. Beyond those, this drops only what scores under both 0.3 and the model's `threshold`.
+std::vector<Detection> suppress_boxes(std::vector<Detection> detections, const BoxSuppression& rule,
+                                      double threshold);
 
 }  // namespace circledet

@@ -75,13 +75,13 @@ std::vector<Detection> decode(const Head& head, const std::vector<Tensor>& outpu
     return found;
 }
 
-std::vector<Detection> suppress(const Head& head, std::vector<Detection> found, double max_iou) {
+std::vector<Detection> suppress(const Head& head, std::vector<Detection> found, const ModelInfo& info) {
     return std::visit(
         [&]<class Kind>(const Kind&) {
             if constexpr (HasAnchors<Kind>) {
-                return suppress_boxes(std::move(found), Kind::suppression);
+                return suppress_boxes(std::move(found), Kind::suppression, info.threshold);
             } else {
-                return suppress(std::move(found), max_iou);
+                return suppress(std::move(found), info.suppression_iou);
             }
         },
         head);

@@ -34,8 +34,8 @@ Targets make_targets(const Head& head, std::vector<CropObject> objects, int side
 std::vector<Detection> decode(const Head& head, const std::vector<Tensor>& outputs, InputSize image,
                               double threshold);
 
-/// Keeps one detection for each object, best first: by the head's own rule, or else by this circle IoU.
-std::vector<Detection> suppress(const Head& head, std::vector<Detection> found, double max_iou);
+/// Keeps one detection for each object, best first: by the head's own rule, or else by the model's IoU.
+std::vector<Detection> suppress(const Head& head, std::vector<Detection> found, const ModelInfo& info);
 
 /// The logit of the likeliest class at each place, of shape [rows, columns].
 Tensor best_logits(const Head& head, const std::vector<Tensor>& outputs, InputSize image);

@@ -172,7 +172,7 @@ Detection square_at(double x, double score) {
 
 TEST(BoxSuppression, FollowsEachHeadsOwnRule) {
     const auto survivors = [](const Head& head, double shift) {
-        return suppress(head, {square_at(shift, 0.5), square_at(0, 0.9)}, 0.1).size();
+        return suppress(head, {square_at(shift, 0.5), square_at(0, 0.9)}, {.suppression_iou = 0.1}).size();
     };
     // The IoU is (100 - shift) / (100 + shift).
     EXPECT_EQ(survivors(SsdHead{}, 24), 1);
@@ -183,10 +183,11 @@ TEST(BoxSuppression, FollowsEachHeadsOwnRule) {
 }
 
 TEST(BoxSuppression, KeepsEveryConfidentBoxButOnlyAHundredWithTheFaint) {
-    for (const auto& [score, kept] : {std::pair{0.2, 150}, {0.05, 100}}) {
+    for (const auto& [score, threshold, kept] :
+         {std::tuple{0.35, 0.5, 150}, {0.25, 0.2, 150}, {0.25, 0.5, 100}}) {
         std::vector<Detection> row(150);
         std::ranges::generate(row, [score, x = 0]() mutable { return square_at(x += 200, score); });
-        EXPECT_THAT(suppress(SsdHead{}, row, 0.5), SizeIs(kept));
+        EXPECT_THAT(suppress(SsdHead{}, row, {.threshold = threshold}), SizeIs(kept));
     }
 }
 
