@@ -1,5 +1,6 @@
 """Runs circledet's commands in a folder, and skips those that have been done."""
 
+import argparse
 import csv
 import functools
 import json
@@ -8,22 +9,27 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 ONE_CLASS = ["--single-class", "tomato"]  # As in both papers.
 
 RESNET50 = "timm/resnet50.a1_in1k"
-# Each network's starting weights, best first: a repository of Hugging Face, or a file that users fetch themselves.
+# Each network's starting weights, best first: a Hugging Face repository, or a file that users fetch.
 WEIGHTS = {
     "ssd-mobilenet-v2": ["timm/mobilenetv2_100.ra_in1k"],
     "ssd-resnet50": [RESNET50],
     "ssd-resnet101": ["timm/resnet101.a1_in1k", RESNET50],
     "yolov4-tiny": ["yolov4-tiny.conv.29"],
     "mobile": ["timm/mobilenetv4_conv_small.e2400_r224_in1k"],
-    **dict.fromkeys(["centernet", "tomatodet-box", "tomatodet-plain", "tomatodet"], ["timm/dla34.in1k"]),
+    **{name: ["timm/dla34.in1k"] for name in ("centernet", "tomatodet-box", "tomatodet-plain", "tomatodet")},
 }
+
+# A model's entry in metrics.json.
+Result = dict[str, Any]
 
 
 class Failure(Exception):
@@ -38,33 +44,33 @@ class Run:
     model: Path
     start: str
     size: int
-    log: list[dict]
+    log: list[dict[str, str]]
 
 
-def say(message):
+def say(message: str) -> None:
     print(f"reproduce: {message}", file=sys.stderr, flush=True)
 
 
-def read_json(file):
+def read_json(file: Path) -> Any:
     return json.loads(file.read_text(encoding="utf-8"))
 
 
-def write_json(file, value):
+def write_json(file: Path, value: object) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = beside(file, "partial")
     partial.write_text(json.dumps(value), encoding="utf-8")
     partial.replace(file)
 
 
-def beside(path, kind):
+def beside(path: Path, kind: str) -> Path:
     return path.with_name(f"{path.name}.{kind}")
 
 
 class Work:
-    def __init__(self, arguments):
+    def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
-        self.out = arguments.out.resolve()
-        self.source = arguments.data.resolve()
+        self.out: Path = arguments.out.resolve()
+        self.source: Path = arguments.data.resolve()
         self.threads = ["--threads", arguments.threads] if arguments.threads else []
         os.environ["PATH"] += os.pathsep + str(ROOT / "build/bin")
         if not shutil.which("circledet-train"):
@@ -77,7 +83,7 @@ class Work:
         if read_json(record) != str(self.source):
             raise Failure(f"{self.out} was begun on {read_json(record)}; choose a new folder")
 
-    def call(self, command):
+    def call(self, command: Sequence[object]) -> str:
         """Returns what the command prints. Its messages go to the user."""
         words = [str(word) for word in [*command, *self.threads]]
         say(shlex.join(words))
@@ -88,10 +94,17 @@ class Work:
                 process.wait()  # It was interrupted too, and saves its checkpoint.
                 raise
         if process.returncode != 0:
-            raise Failure(f"{words[0]} ended with status {process.returncode}; run this again to go on from there")
+            raise Failure(f"{words[0]} ended with status {process.returncode}; run this again to go on")
         return printed
 
-    def make(self, output, command, inputs=(), flags=(), keep=False):
+    def make(
+        self,
+        output: Path,
+        command: Sequence[object],
+        inputs: Sequence[Path] = (),
+        flags: Sequence[str] = (),
+        keep: bool = False,
+    ) -> Path:
         """Runs a command that writes `output`, unless the same one did from the same `inputs`."""
         record = beside(output, "done")
         recipe = [*map(str, command), *(file.stat().st_mtime_ns for file in inputs)]
@@ -106,7 +119,7 @@ class Work:
         return output
 
     @functools.cached_property
-    def photos(self):
+    def photos(self) -> Path:
         """The set, with all three splits."""
         splits = json.loads(self.call(["circledet-data", "check", self.source, "--json"]))["splits"]
         if {"train", "val", "test"} <= splits.keys():
@@ -115,22 +128,28 @@ class Work:
         return self.make(self.out / "split", ["circledet-data", "split", self.source])
 
     @functools.cached_property
-    def tiles(self):
-        return self.make(self.out / "tiles", ["circledet-data", "tile", self.photos, "--size", 300, "--overlap", 0.2])
+    def tiles(self) -> Path:
+        return self.make(
+            self.out / "tiles", ["circledet-data", "tile", self.photos, "--size", 300, "--overlap", 0.2]
+        )
 
-    def find_weights(self, network):
+    def find_weights(self, network: str) -> str | None:
         for source in WEIGHTS.get(network, []):
             published = "/" in source
             name = f"{source.split('/')[1]}.safetensors" if published else source
             file = (self.arguments.weights or ROOT / ".deps/weights").resolve() / name
             if published and not self.arguments.weights:
-                subprocess.run([ROOT / "scripts/download-weights", source], stdout=subprocess.DEVNULL, check=False)
+                subprocess.run(
+                    [ROOT / "scripts/download-weights", source], stdout=subprocess.DEVNULL, check=False
+                )
             if file.exists():
                 return str(file)
             say(f"{network}: there is no {file}")
         return None
 
-    def train(self, folder, network, config, data, budget, seed=0):
+    def train(
+        self, folder: Path, network: str, config: str, data: Path, budget: list[str], seed: int = 0
+    ) -> Run:
         # A run that has a checkpoint keeps its start, whatever weights have turned up since.
         start = beside(folder, "start")
         if not (folder / "checkpoint.safetensors").exists():
@@ -145,16 +164,18 @@ class Work:
         model = beside(folder, "onnx")
         if not model.is_symlink():
             model.symlink_to(Path(folder.name) / "model.onnx")
-        with open(folder / "log.csv", encoding="utf-8", newline="") as log:
+        with (folder / "log.csv").open(encoding="utf-8", newline="") as log:
             began = Path(weights).name.removesuffix(".safetensors") if weights else "random weights"
-            return Run(network, model, began, read_json(folder / "config.json")["size"], list(csv.DictReader(log)))
+            return Run(
+                network, model, began, read_json(folder / "config.json")["size"], list(csv.DictReader(log))
+            )
 
-    def quantised(self, run, data):
+    def quantised(self, run: Run, data: Path) -> Path:
         command = ["circledet-export", "--int8", "--model", run.model, "--data", data]
         return self.make(run.model.with_suffix(".int8.onnx"), command, [run.model])
 
-    def score(self, report, data, models):
-        """Each model's entry of metrics.json. One runtime serves all, so that their times compare."""
+    def score(self, report: Path, data: Path, models: list[Path]) -> list[Result]:
+        """One runtime serves all, so that their times compare."""
         command = ["circledet-eval", "--data", data, *ONE_CLASS, "--iou", "box", "--engine", "onnxruntime"]
         self.make(report, [*command, "--model", *models], models)
-        return read_json(report / "metrics.json")["results"]
+        return list(read_json(report / "metrics.json")["results"])
