@@ -54,9 +54,12 @@ public:
     /// Returns nothing if too little of the fruit has depth.
     [[nodiscard]] std::optional<Sphere> locate(const Circle& circle) const;
 
-    /// A z that the fruit's centre lies beyond, whatever hides it, for where no sphere fits. Returns nothing
-    /// if hardly any of the circle has depth.
+    /// The median depth in the middle of a circle, for where no sphere fits: the fruit is there or behind.
+    /// Returns nothing if hardly any of the circle has depth.
     [[nodiscard]] std::optional<double> least_depth_mm(const Circle& circle) const;
+
+    /// The z at which a fruit of this diameter fills the circle. It takes no depth.
+    [[nodiscard]] std::optional<double> depth_for_size_mm(const Circle& circle, double diameter_mm) const;
 
 private:
     /// In millimetres; 0 for no reading, and outside the image.

@@ -42,7 +42,7 @@ struct Finding {
     std::string class_name;
     std::optional<int> id;
     std::optional<Sphere> sphere;  ///< Unset where too little of the fruit has depth.
-    /// The sphere's z or, without one, DepthImage::least_depth_mm().
+    /// The sphere's z or, without one, the least that it can be: see locate().
     std::optional<double> depth_mm;
     std::optional<FruitRecord> record;  ///< When tracking: its fruit, up to this frame.
     std::optional<double> diameter_mm;  ///< From a marker or a fixed scale. With depth, see `sphere`.
@@ -52,7 +52,9 @@ struct Finding {
 CIRCLEDET_API std::vector<Finding> findings_of(const std::vector<Detection>& detections,
                                                const std::vector<std::string>& classes);
 
-/// Sets each finding's `sphere` and `depth_mm`.
+/// Sets each finding's `sphere` and `depth_mm`. Without a sphere that is DepthImage::least_depth_mm().
+/// Without any reading it is where a fruit would be that is much smaller than the others of the frame, if
+/// three have a size.
 CIRCLEDET_API void locate(std::vector<Finding>& findings, const DepthImage& depth);
 
 /// Leaves out the fruit whose `depth_mm` is greater. Fruit of unknown depth stays.

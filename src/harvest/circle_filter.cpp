@@ -57,7 +57,17 @@ void CircleFilter::predict(const Motion& motion) {
     radius_variance_ += motion.spread(Motion::zoom, Motion::zoom);
 }
 
-void CircleFilter::correct(const UncertainCircle& seen) {
+void CircleFilter::correct(UncertainCircle seen) {
+    // Of two circles that differ by more than noise, the smaller is likely a part that a leaf leaves, and off
+    // centre by about as much.
+    const double excess = std::clamp(std::abs(seen.log_radius - log_radius_) - 0.08, 0.0, 0.6);
+    if (seen.log_radius < log_radius_) {
+        seen.centre.spread += round_spread(2 * excess * circle().radius);
+        seen.radius_variance += square(3 * excess);
+    } else {
+        widen(round_spread(excess * std::exp(seen.log_radius)));
+        radius_variance_ += square(0.3 * excess);
+    }
     const cv::Vec2d error = seen.centre.at - centre();
     // A jump that nothing foretold is a gust or a loose circle, and says little about nearness.
     const cv::Matx22d expected = belief().centre.spread + seen.centre.spread;

@@ -21,7 +21,7 @@ public:
     /// Where a motion takes it. The motion's own error is not included.
     [[nodiscard]] UncertainCircle after(const Motion& motion) const;
     void predict(const Motion& motion);
-    void correct(const UncertainCircle& seen);
+    void correct(UncertainCircle seen);
 
     [[nodiscard]] UncertainCircle belief() const;
     [[nodiscard]] Circle circle() const { return {state_[0], state_[1], std::exp(log_radius_)}; }

@@ -128,4 +128,9 @@ std::optional<double> DepthImage::least_depth_mm(const Circle& circle) const {
     return quantile(readings, 0.5);
 }
 
+std::optional<double> DepthImage::depth_for_size_mm(const Circle& circle, double diameter_mm) const {
+    const std::optional<Cone> cone = is_sane(circle) ? cone_of(circle, camera_) : std::nullopt;
+    return cone ? std::optional(diameter_mm / 2 / cone->sine * cone->axis.z()) : std::nullopt;
+}
+
 }  // namespace circledet

@@ -1,5 +1,7 @@
 #include "circledet/finding.hpp"
 
+#include "base/statistics.hpp"
+
 namespace circledet {
 
 std::vector<Finding> findings_of(const std::vector<Detection>& detections,
@@ -11,10 +13,19 @@ std::vector<Finding> findings_of(const std::vector<Detection>& detections,
 }
 
 void locate(std::vector<Finding>& findings, const DepthImage& depth) {
+    std::vector<double> diameters;
     for (Finding& each : findings) {
         each.sphere = depth.locate(each.detection.circle);
         each.depth_mm =
             each.sphere ? each.sphere->position_mm[2] : depth.least_depth_mm(each.detection.circle);
+        if (each.sphere && each.sphere->confidence > 0.5) diameters.push_back(each.sphere->diameter_mm);
+    }
+    // Far fruit mostly has no depth at all. But if it looks tiny, it is far, or else far smaller than the
+    // rest.
+    if (diameters.size() < 3) return;
+    const double smallest = 0.7 * quantile(diameters, 0.25);
+    for (Finding& each : findings) {
+        if (!each.depth_mm) each.depth_mm = depth.depth_for_size_mm(each.detection.circle, smallest);
     }
 }
 

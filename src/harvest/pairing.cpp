@@ -23,11 +23,18 @@ double standing(const Track& track) {
     return established / track.missed - 0.4 * std::log(std::min(track.missed, 10));
 }
 
-/// Student's t with ten degrees of freedom: detectors and plants both stray further than a Gaussian allows.
+/// Student's t: detectors and plants both stray further than a Gaussian allows.
 double log_density(const Estimate& seen, const Estimate& expected) {
+    constexpr double freedom = 24;
     const cv::Matx22d spread = seen.spread + expected.spread;
-    return -6 * std::log1p(surprise(seen.at - expected.at, spread) / 10) -
+    return -(freedom / 2 + 1) * std::log1p(surprise(seen.at - expected.at, spread) / freedom) -
            std::log(2 * std::numbers::pi * std::sqrt(cv::determinant(spread)));
+}
+
+/// `error` is that of the radius's logarithm.
+double size_evidence(double error, double variance) {
+    return -2.5 * std::log1p(square(error) / variance / 4) +
+           0.5 * std::log1p(square(radius_deviation) / variance);
 }
 
 /// It matters only where both might be mistaken for their neighbours.
@@ -88,15 +95,25 @@ double Pairing::resemblance(std::size_t track, std::size_t observation) const {
 double Pairing::evidence(std::size_t track, const UncertainCircle& expected, std::size_t observation) const {
     const UncertainCircle& seen = observations()[observation].circle;
     const cv::Vec2d error = seen.centre.at - expected.centre.at;
-    const cv::Matx22d spread = expected.centre.spread + seen.centre.spread;
+    const cv::Matx22d spread =
+        expected.centre.spread + seen.centre.spread + round_spread(0.25 * observations()[observation].radius);
     constexpr double gate = 50;
-    if (error.dot(error) > gate * cv::trace(spread)) return impossible;
-    if (!(surprise(error, spread) < gate)) return impossible;
-    const double place = log_density(seen.centre, expected.centre);
+    // Most pairs end at the first test, which is the cheaper.
+    if (error.dot(error) > gate * cv::trace(spread) || !(surprise(error, spread) < gate)) return impossible;
+    const double growth = seen.log_radius - expected.log_radius;
     const double variance = expected.radius_variance + seen.radius_variance;
-    const double size = -2.5 * std::log1p(square(seen.log_radius - expected.log_radius) / variance / 4) +
-                        0.5 * std::log1p(square(radius_deviation) / variance);
-    return place - log_density_ + size + resemblance(track, observation);
+    const double looks = resemblance(track, observation);
+    const double whole = log_density(seen.centre, expected.centre) + size_evidence(growth, variance) + looks;
+    const double radius = std::exp(std::max(expected.log_radius, seen.log_radius));
+    if (cv::trace(expected.centre.spread) > square(0.7 * radius)) return whole - log_density_;
+    // Where a leaf hides some of a fruit, detectors and people often circle the rest: a smaller circle,
+    // anywhere in the fruit's, that looks like nothing seen before.
+    const double part =
+        std::log(0.3) +
+        log_density({seen.centre.at, round_spread(std::min(0.55, 0.1 + 2 * std::abs(growth)) * radius)},
+                    expected.centre) +
+        size_evidence(std::abs(growth) - 0.2, square(0.22)) + std::max(looks, -0.3);
+    return std::max(whole, part) - log_density_;
 }
 
 std::vector<Pairing::Options> Pairing::options(double renewal) const {

@@ -18,24 +18,22 @@ public:
     /// The step that took it out of view.
     void leave(bool hurried) { hurried_ = hurried_ || hurried; }
 
-    /// A low score says nothing against a fruit that the frame cuts.
+    /// A score a little under the threshold is a doubt. One far under it is more often a leaf or blur, and
+    /// one of a fruit that the frame cuts says nothing.
     void add_sighting(double score, bool cut, const TrackOptions& options) {
-        const bool hit = score >= options.threshold;
-        const bool doubt = !hit && !cut;
-        hits_ += hit ? 1 : 0;
+        hits_ += score >= options.threshold ? 1 : 0;
         sure_hits_ += score >= options.threshold + (1 - options.threshold) / 3 ? 1 : 0;
-        doubts_ += doubt ? 1 : 0;
-        lead_ = std::max(0LL, lead_ + (hit ? 1 : 0) - (doubt ? 1 : 0));
-        proven_ = proven_ || sure_hits_ >= options.min_hits || lead_ >= 2LL * options.min_hits;
+        if (score < options.threshold && !cut) doubts_ += score >= 0.7 * options.threshold ? 1 : 0.2;
     }
 
-    /// Over many frames any doubtful thing reaches the threshold now and then. So a fruit must do so in two
-    /// fifths of its sightings; or have been plain to see for a while, whatever hides it later.
+    /// Over many frames any doubtful thing reaches the threshold now and then. So a fruit needs as many hits
+    /// as doubts; or to have been plain to see, whatever hides it later.
     [[nodiscard]] bool is_convincing(const TrackOptions& options, long long frames) const {
         const long long needed =
             std::min<long long>(options.min_hits, hurried_ ? std::max(1LL, chances_ / 2) : frames);
         const long long evidence = hurried_ ? hits_ + sure_hits_ : hits_;
-        return proven_ || (evidence >= needed && 3 * evidence >= 2 * doubts_);
+        return sure_hits_ >= options.min_hits ||
+               (evidence >= needed && static_cast<double>(evidence) >= doubts_);
     }
 
     [[nodiscard]] bool was_ever_sure() const { return sure_hits_ > 0; }
@@ -45,9 +43,7 @@ private:
     long long chances_ = 0;
     long long hits_ = 0;
     long long sure_hits_ = 0;
-    long long doubts_ = 0;
-    long long lead_ = 0;  ///< Of hits over doubts, in the best stretch that ends now.
-    bool proven_ = false;
+    double doubts_ = 0;
     bool hurried_ = false;
 };
 

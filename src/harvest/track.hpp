@@ -11,6 +11,7 @@ namespace circledet {
 struct Observation {
     UncertainCircle circle;
     Look look;
+    double radius = 0;
     double score = 0;
     bool strong = false;  ///< It reaches the threshold.
     double whole = 1;     ///< The share of it that is inside the frame.

@@ -44,6 +44,7 @@ Observation observe(const cv::Mat& frame, cv::Size size, const Detection& detect
              std::log(circle.radius),
              square(0.8 * error)},
             Look(frame, View(frame.size()).to_pixels(circle)),
+            circle.radius,
             detection.score,
             strong,
             whole};

@@ -146,6 +146,27 @@ TEST(DropBeyond, DropsFarFruitThatNoSphereFitsAndKeepsThatOfUnknownDepth) {
     EXPECT_EQ(findings[0].detection.circle.x, 100);
 }
 
+TEST(DropBeyond, JudgesFruitWithNoDepthByItsSizeAmongTheOthers) {
+    cv::Mat1f depth = cv::Mat1f::zeros(360, 480);
+    // Like the three at 0.5 m, these two would be at 0.5 and 2.5 m.
+    std::vector<Detection> seen{{{100, 60, 32}}, {{240, 60, 6.4}}};
+    for (const double x : {-100, 0, 100}) {
+        const View view = render({x, 60, 500}, 35);
+        view.depth.copyTo(depth, view.depth < 1000);
+        seen.push_back({view.circle});
+    }
+    const auto kept = [&](double limit) {
+        std::vector<Finding> findings = findings_of(seen, {"tomato"});
+        locate(findings, DepthImage(depth, 1, camera, {480, 360}));
+        drop_beyond(findings, limit);
+        return findings.size();
+    };
+    EXPECT_EQ(kept(2000), 5);
+    EXPECT_EQ(kept(900), 4);
+    seen.pop_back();
+    EXPECT_EQ(kept(900), 4);
+}
+
 TEST(DepthImage, RefusesAnotherSizeAndAnImplausibleScale) {
     const View view;
     EXPECT_THAT(error_of([&] { DepthImage(view.depth, 1, camera, {960, 720}); }), HasSubstr("aligned"));

@@ -106,16 +106,30 @@ TEST(Tracker, DoesNotCountADoubtfulThingThatReachesTheThresholdNowAndThen) {
     Tracker tracker;
     for (int i = 0; i < 10; ++i) {
         feed(tracker, 1, 0.35);
-        feed(tracker, 3, 0.2);
+        feed(tracker, 3, 0.25);
     }
     EXPECT_THAT(tracker.counts(), IsEmpty());
 }
 
 TEST(Tracker, KeepsCountingAFruitThatWasPlainAndIsThenHalfHiddenForLong) {
     Tracker tracker;
-    feed(tracker, 6, 0.4);
-    feed(tracker, 40, 0.15);
+    feed(tracker, 3, 0.8);
+    feed(tracker, 40, 0.25);
     EXPECT_EQ(tracker.counts()[0], 1);
+}
+
+TEST(Tracker, KeepsAnIdThoughOnlyThePartThatALeafLeavesIsCircled) {
+    Tracker tracker;
+    // The edge of a wide leaf crosses the fruit, and then its other edge does.
+    for (int edge = 0; edge < 200; edge += 8) {
+        cv::Mat frame = draw_discs({160, 160}, {disc(80, 80, 30)});
+        cv::rectangle(frame, {edge - 80, 0, 80, 160}, {30, 90, 40}, cv::FILLED);
+        const double left = edge < 110 ? std::max(50, edge) : 50;
+        const double right = edge < 110 ? 110 : std::min(110, edge - 80);
+        if (right - left < 12) continue;
+        const Circle part{(left + right) / 2, 80, (right - left) / 4 + 15 * std::sqrt((right - left) / 60)};
+        EXPECT_EQ(tracker.update(frame, {{part, 0.8}}).at(0).id, 1) << edge;
+    }
 }
 
 /// The ids of the fruit of a drawn row, in one frame after another, with perfect circles.
