@@ -132,6 +132,10 @@ std::vector<Pairing::Options> Pairing::options(double renewal) const {
             const double odds = prior(observations()[i]) + standing(tracks()[t]) + evidence(t, expected, i);
             if (odds > -4) row.odds.emplace_back(i, odds);
         }
+        // In a crowd the rest would cost much, and change little.
+        constexpr std::size_t most = 8;
+        std::ranges::stable_sort(row.odds, std::greater{}, &std::pair<std::size_t, double>::second);
+        row.odds.resize(std::min(most, row.odds.size()));
         if (!row.odds.empty()) rows.push_back(std::move(row));
     }
     return rows;
