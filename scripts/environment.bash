@@ -19,7 +19,7 @@ install_environment() {
     fi
     echo "Installing $(basename "$file") into $prefix; this is done once." >&2
     rm -rf "$prefix"
-    "$tool" env create --quiet --yes --prefix "$prefix" --file "$file" >&2
+    "$tool" env create --yes --prefix "$prefix" --file "$file" >&2
     cp "$file" "$prefix/.installed"
 }
 
@@ -31,10 +31,26 @@ configure() {
         -DCMAKE_PREFIX_PATH="$deps" -DCMAKE_MAKE_PROGRAM="$deps/bin/ninja" -DCMAKE_INSTALL_LIBDIR=lib \
         -DCMAKE_C_COMPILER="$deps/bin/cc" -DCMAKE_CXX_COMPILER="$deps/bin/c++" \
         -DCMAKE_CXX_COMPILER_LAUNCHER="$deps/bin/ccache" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-        -DCIRCLEDET_WERROR=ON "$@" >&2
+        -DCIRCLEDET_PYTHON=ON -DPython_EXECUTABLE="$deps/bin/python" -DCIRCLEDET_WERROR=ON "$@" >&2
 }
 
+# as_a_user COMMAND...: runs it as on a machine that has neither .deps/ nor build/, and with no network but loopback.
+as_a_user() {
+    # shellcheck disable=SC2016
+    PATH=$users_path unshare --map-root-user --mount --net bash -ec '
+        for folder in "$1" "$2"; do mount -t tmpfs hidden "$folder"; done
+        ip link set lo up
+        exec "${@:3}"' - "$deps" "$root/build" "$@"
+}
+
+# new_venv FOLDER PACKAGE...: a Python environment that owes nothing to .deps/. PYTHON may name the interpreter.
+new_venv() {
+    PATH=$users_path "${PYTHON:-python3}" -m venv --clear "$1"
+    PATH=$users_path "$1/bin/pip" install --quiet --no-compile "${@:2}"
+}
+
+users_path=$PATH:/usr/sbin
 # A compiler takes up to 1.5 GB, so this is one job a core and no more.
 # shellcheck disable=SC2034
-jobs=$(getconf _NPROCESSORS_ONLN)
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 export PATH=$deps/bin:$PATH CCACHE_BASEDIR=$root

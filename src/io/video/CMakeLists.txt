@@ -9,7 +9,7 @@ add_library(circledet_ffmpeg MODULE ${sources})
 circledet_compile(circledet_ffmpeg)
 target_link_libraries(circledet_ffmpeg PRIVATE folder::io PkgConfig::FFmpeg ${CMAKE_DL_LIBS})
 target_link_options(circledet_ffmpeg PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL,--gc-sections>)
-set_target_properties(circledet_ffmpeg PROPERTIES OUTPUT_NAME circledet_ffmpeg-${PROJECT_VERSION} INSTALL_RPATH "$ORIGIN")
+set_target_properties(circledet_ffmpeg PROPERTIES OUTPUT_NAME circledet_ffmpeg-${PROJECT_VERSION})
 install(TARGETS circledet_ffmpeg DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 add_dependencies(circledet_video_folder circledet_ffmpeg)

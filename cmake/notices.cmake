@@ -1,0 +1,20 @@
+# Copies the licences of the conda packages that some files come from, into a folder for each package.
+# usage: cmake -DPREFIX=ENVIRONMENT -DFILES="NAME;..." -DOUT=FOLDER -P notices.cmake
+cmake_minimum_required(VERSION 3.25)
+
+file(GLOB records ${PREFIX}/conda-meta/*.json)
+foreach(record IN LISTS records)
+  file(READ ${record} text)
+  foreach(name IN LISTS FILES)
+    string(FIND "${text}" "/${name}\"" place)
+    if(place GREATER_EQUAL 0)
+      string(JSON licence GET "${text}" license)
+      string(JSON unpacked GET "${text}" link source)
+      cmake_path(GET record STEM LAST_ONLY package)
+      file(WRITE ${OUT}/${package}/NOTICE "${package}, unchanged from conda-forge, is under: ${licence}\n")
+      file(GLOB texts ${unpacked}/info/licenses/*)
+      file(COPY ${texts} DESTINATION ${OUT}/${package})
+      break()
+    endif()
+  endforeach()
+endforeach()
