@@ -1,5 +1,7 @@
 find_package(hwy 1.0.3 REQUIRED)
 circledet_folder(runtime USES model LINKS hwy::hwy SOURCES *.cpp native/*.cpp)
+# Where a CPU fuses a product and a sum, as Arm's do, some weights would round the other way, and circles move.
+target_compile_options(circledet_runtime_folder PRIVATE -ffp-contract=off)
 # Unoptimised, these would make a debug build too slow to detect with.
 set_source_files_properties(native/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
