@@ -214,7 +214,7 @@ CameraMotion measure_motion(const Pairing& pairing, const View& view, const Land
                             const Landmarks& now, const Motion& usual) {
     constexpr double convincing = 4;
     const std::vector<Flow> flows = now.flow_from(before);
-    const CameraMotion plain = find_motion(pairing, view, layers_of(flows), usual);
+    CameraMotion plain = find_motion(pairing, view, layers_of(flows), usual);
     if (plain.evidence >= convincing) return plain;
     const std::vector<Flow> jolted = now.flow_after_a_jolt(before);
     if (jolted.size() <= flows.size()) return plain;

@@ -27,7 +27,9 @@ void FruitHistory::add(const Finding& finding, Sighting sighting, const Circle& 
     if (record_.sightings++ == 0) record_.first = sighting;
     record_.last = sighting;
     record_.circle = smoothed;
-    // A view from beyond the limit is not reported, and so cannot be the best.
+    // A fruit beyond the limit is not reported: no view from there is its best, and unless it counts it
+    // starts anew.
+    if (is_beyond() && !was_in_reach_) best_quality_ = -1;
     if (!is_beyond() && quality > best_quality_) {
         best_quality_ = quality;
         record_.best = sighting;

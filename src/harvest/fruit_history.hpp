@@ -17,8 +17,12 @@ public:
 
     /// `whole` is the share of the fruit that lies inside the frame.
     void add(const Finding& finding, Sighting sighting, const Circle& smoothed, double whole);
-    /// A fruit that was counted within the depth limit stays so when the camera backs away.
-    void set_counted(bool believed) { record_.counted = believed && (record_.counted || !is_beyond()); }
+    /// A fruit that was counted where it was known to be within the depth limit stays so when the camera
+    /// backs away.
+    void set_counted(bool believed) {
+        was_in_reach_ = was_in_reach_ || (believed && record_.last.sphere && beyond_lead_ < 0);
+        record_.counted = believed && (was_in_reach_ || !is_beyond());
+    }
 
     /// Whether its recent sightings with a depth were mostly beyond the limit.
     [[nodiscard]] bool is_beyond() const { return beyond_lead_ > 0; }
@@ -44,6 +48,7 @@ private:
     FruitRecord record_;
     std::optional<double> max_depth_mm_;
     int beyond_lead_ = 0;
+    bool was_in_reach_ = false;
     double best_quality_ = -1;
     std::map<int, double> class_votes_;
     std::array<Mean, all_stages.size()> ripeness_;

@@ -59,6 +59,7 @@ Motion fitted(const std::vector<Flow>& group) {
 cv::Matx22d scatter_about(const Motion& motion, const std::vector<Flow>& flows) {
     std::vector<cv::Vec2d> errors;
     std::vector<double> lengths;
+    lengths.reserve(flows.size());
     for (const Flow& flow : flows)
         lengths.push_back(cv::norm(errors.emplace_back(flow.to - motion.moved(flow.from))));
     const double limit = 0.5 * cv::norm(motion.shift()) + 4 * quantile(lengths, 0.5);

@@ -128,8 +128,7 @@ private:
             measure_motion(pairing, view_, landmarks_, landmarks, usual_motion(elapsed));
         for (Track& track : tracks_) ++track.unseen;
         std::vector chosen(observations.size(), -1);
-        const bool blank =
-            frames_ > 1 && basis != Basis::measured && pairing.sample().empty() && observations.empty();
+        const bool blank = frames_ > 1 && basis != Basis::measured && observations.empty();
         if (blank && passed_over_++ < most_passed_over) return chosen;
 
         if (basis == Basis::lost) motion.widen_shift(round_spread(0.1));
@@ -138,16 +137,7 @@ private:
         const double stride = basis == Basis::lost ? 1 : view_.stride(motion.shift());
         if (basis != Basis::lost) chosen = pairing.assign(stride);
         hurried_ = frames_ > 1 && stride > hurried_stride;
-        for (Track& track : tracks_) ++track.missed;
-        for (const int t : chosen) {
-            if (t >= 0) tracks_[t].missed = 0;
-        }
-        for (Track& track : tracks_) {
-            if (basis != Basis::lost && (track.missed == 0 || is_in_view(track.filter.circle())))
-                track.tally.add_chance(hurried_);
-            else if (track.missed == 1)
-                track.tally.leave(hurried_);
-        }
+        note_chances(chosen, basis == Basis::lost);
 
         if (basis == Basis::lost || frames_ == 1)
             recent_.clear();
@@ -159,6 +149,21 @@ private:
         clock_ = clock;
         passed_over_ = 0;
         return chosen;
+    }
+
+    /// In another view no track had a chance to be found.
+    void note_chances(const std::vector<int>& chosen, bool another_view) {
+        for (Track& track : tracks_) ++track.missed;
+        for (const int t : chosen) {
+            if (t >= 0) tracks_[t].missed = 0;
+        }
+        for (Track& track : tracks_) {
+            if (!another_view && (track.missed == 0 || is_in_view(track.filter.circle()))) {
+                track.tally.add_chance(hurried_);
+            } else if (track.missed == 1) {
+                track.tally.leave(hurried_);
+            }
+        }
     }
 
     /// The camera goes on as it last did, also through frames that were dropped.

@@ -101,6 +101,13 @@ TEST_F(Record, FruitInTheNextRowStaysOutThroughFramesWithoutDepthUntilTheCameraC
     EXPECT_THAT(tracker_.records(), SizeIs(1));
 }
 
+TEST_F(Record, FruitInTheNextRowLeavesTheCountOnceDepthArrives) {
+    for (int i = 0; i < 4; ++i) see(fruit());
+    EXPECT_EQ(tracker_.counts()[0], 1);
+    EXPECT_FALSE(see(located({{0, 0, 1500}, 60})));
+    EXPECT_THAT(tracker_.counts(), IsEmpty());
+}
+
 TEST(Records, ThoseThatEndedAndThoseLeftAreEachCountedFruitOnce) {
     std::vector<Label> discs(9);
     for (int i = 0; i < 9; ++i) discs[i] = disc(40 + 90 * i, 25 + 45 * (i % 2), 12);
