@@ -85,7 +85,9 @@ def benchmark(work: Work, arguments: Namespace) -> str:
             "## Table 4: the confidence with the best F1 on val\n",
             table([*RUN_TITLES, "Confidence ≥", "F1 on val"], thresholds),
             "## Table 5: all predictions, and those from that confidence\n",
-            table(["Network", "Confidence ≥", "ms", "mAP", "Precision", "Recall", "F1"], [*everything, *kept]),
+            table(
+                ["Network", "Confidence ≥", "ms", "mAP", "Precision", "Recall", "F1"], [*everything, *kept]
+            ),
             "## Float and int8\n",
             table(["Network", "Float, ms", "int8, ms", "Float, mAP", "int8, mAP"], speeds),
             "The curves are in [the report](benchmark/report/report.html).\n",
