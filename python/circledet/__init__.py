@@ -4,7 +4,7 @@ for fruit in circledet.Detector().detect("photo.jpg"):
     print(fruit.x, fruit.y, fruit.radius, fruit.score, fruit.stage)
 """
 
-from . import _native
+from . import _load, _native  # noqa: F401  _load must come first.
 from ._depth import Depth, Intrinsics
 from ._detector import Detector, Options, measure_ripeness
 from ._fruit import Fruit, Sighting, Stage, Track

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -51,6 +52,7 @@ class Detector:
             raise Error(f"engine must be 'native' or 'onnxruntime', but is {engine!r}")
         file = Path(__file__).with_name("tomato.onnx") if model is None else model
         self._native = _native.Detector.load(file, threads, _native.Engine[engine] if engine else None)
+        _loaded.add(self)
 
     @property
     def classes(self) -> list[str]:
@@ -89,6 +91,19 @@ class Detector:
                 photo.pixels, file, photo.focal_35mm, marker_mm, mm_per_pixel, bool(depth)
             )
         return Result(found, image, bgr)
+
+
+_loaded: weakref.WeakSet[Detector] = weakref.WeakSet()
+
+
+def _abandon_threads() -> None:
+    """A forked process lacks its parent's threads. It works without them, and must not wait for their end."""
+    for detector in _loaded:
+        detector._native.abandon()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_threads)
 
 
 def measure_ripeness(

@@ -26,8 +26,10 @@ class FruitStream:
         max_depth_mm: float | None = None,
         **options: Unpack[Options],
     ) -> None:
-        model = (detector or Detector())._native
-        self._native = _native.FruitStream(model, _native.DetectOptions(**options), max_depth_mm)
+        self._detector = detector or Detector()
+        self._native = _native.FruitStream(
+            self._detector._native, _native.DetectOptions(**options), max_depth_mm
+        )
         self._bgr = options.get("bgr", False)
         self._turn = threading.Lock()  # update() lets go of the interpreter's.
 

@@ -159,6 +159,8 @@ void bind_detector(nb::module_& module) {
                 return Detector::load(model, {.threads = threads, .engine = engine});
             },
             "model"_a, "threads"_a, "engine"_a.none(), Unlocked())
+        // A copy that is never destroyed keeps the model's threads from being joined.
+        .def("abandon", [](const Detector& detector) { static_cast<void>(new Detector(detector)); })
         .def_prop_ro("classes", &Detector::classes)
         .def_prop_ro("threshold", &Detector::threshold)
         .def_prop_ro("engine", &Detector::engine)
@@ -237,6 +239,8 @@ void bind_functions(nb::module_& module) {
 
 NB_MODULE(_native, module) {
     using namespace circledet::python;
+    // The wheel's OpenCV is its own. Its threads would ignore a detector's limit, and hang after a fork.
+    cv::setNumThreads(0);
     module.attr("version") = circledet::version;
     std::vector<std::string_view> stages(circledet::all_stages.size());
     std::ranges::transform(circledet::all_stages, stages.begin(), circledet::stage_name);

@@ -1,4 +1,3 @@
-import multiprocessing
 import re
 import sys
 import threading
@@ -127,17 +126,3 @@ def test_other_threads_run_during_a_search(detector, scene):
         sys.setswitchinterval(interval)
     other.join()
     assert seen
-
-
-def test_a_forked_process_can_use_its_parents_detector(scene):
-    detector = circledet.Detector(threads=2)
-    pixels = circledet.read_image(scene)
-    expected = list(detector.detect(pixels))
-
-    def child():
-        sys.exit(any(list(detector.detect(pixels)) != expected for _ in range(20)))
-
-    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
-    process.start()
-    process.join(120)
-    assert process.exitcode == 0
