@@ -15,7 +15,7 @@ endif()
 foreach(folder io dataset eval report pipeline zoo export)
   add_subdirectory(${folder})
 endforeach()
-circledet_library(circledet circledet FOLDERS io video dataset frames eval report pipeline export
+circledet_library(circledet circledet FOLDERS io video dataset eval report pipeline export
                   EXTENDS circledet::detect)
 
 if(CIRCLEDET_TRAIN)

@@ -7,7 +7,7 @@ target_include_directories(circledet_test_support PUBLIC .)
 target_compile_definitions(circledet_test_support PRIVATE CIRCLEDET_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                                                           CIRCLEDET_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 # The public calls come from the libraries that users link, and the private ones from the folders.
-target_link_libraries(circledet_test_support PUBLIC circledet::circledet folder::export folder::frames folder::pipeline
+target_link_libraries(circledet_test_support PUBLIC circledet::circledet folder::export folder::pipeline
                       GTest::gmock_main opencv_videoio)
 # The tests' own code does little, and compiles several times as fast unoptimised.
 target_compile_options(circledet_test_support PUBLIC -O0)

@@ -1,8 +1,5 @@
 find_package(pugixml REQUIRED)
-circledet_folder(dataset USES io LINKS pugixml::pugixml ${CMAKE_DL_LIBS} SOURCES *.cpp formats/*.cpp tools/*.cpp
-                 EXCLUDE tools/frames.cpp)
-# The one tool that reads video.
-circledet_folder(frames USES dataset video SOURCES tools/frames.cpp)
+circledet_folder(dataset USES io video LINKS pugixml::pugixml ${CMAKE_DL_LIBS} SOURCES *.cpp formats/*.cpp tools/*.cpp)
 
 # zip.cpp loads libarchive when it is needed, by the name that all releases since 3.1 have.
 find_package(LibArchive 3.4 REQUIRED)

@@ -69,7 +69,7 @@ struct DenseHead {
     [[nodiscard]] double centre(int index) const { return (index + 0.5) * stride; }
 
     /// For a radius in cells.
-    static Spread spread(double radius, const LossConfig& config) {
+    static Bell spread(double radius, const LossConfig& config) {
         // The background under an object's Gaussian grows with its size. With one fixed weight against that,
         // large objects would learn only low scores.
         constexpr double plain_radius = 4;

@@ -59,7 +59,7 @@ std::vector<Peak> HeatmapTargets::place(std::vector<CropObject> objects, Outline
     return peaks;
 }
 
-std::vector<std::pair<Cell, double>> HeatmapTargets::draw(const Peak& peak, const Spread& spread) {
+std::vector<std::pair<Cell, double>> HeatmapTargets::draw(const Peak& peak, const Bell& spread) {
     std::vector<std::pair<Cell, double>> positive;
     std::vector<std::pair<Cell, double>> regressing;
     for_each_near(peak.cell, spread.reach, cells_, cells_, [&](Cell cell) {

@@ -17,7 +17,7 @@ struct Peak {
 };
 
 /// How an object spreads over the cells around its peak: as a Gaussian that is 1 there.
-struct Spread {
+struct Bell {
     double sigma = 0;          ///< In cells.
     int reach = 0;             ///< The same.
     double positive_from = 1;  ///< Cells where the Gaussian reaches this are the object,
@@ -45,7 +45,7 @@ public:
     /// Returns the cells that regress the object, each with its share of the weight. A cell regresses the
     /// object whose Gaussian is highest there; of equals, the later and smaller, since a larger one has other
     /// cells.
-    std::vector<std::pair<Cell, double>> draw(const Peak& peak, const Spread& spread);
+    std::vector<std::pair<Cell, double>> draw(const Peak& peak, const Bell& spread);
 
     /// Sets what a cell should give: an offset in the first two value maps, and lengths from `first_length`
     /// on.
