@@ -126,4 +126,13 @@ std::vector<Detection> merge_scales(const std::vector<ScaleResult>& results, dou
     return without_fragments(merged, threshold);
 }
 
+void allow_for_smallness(std::vector<Detection>& found, double scale) {
+    constexpr double most_odds = 1.6;
+    for (Detection& each : found) {
+        if (2 * each.circle.radius * scale >= smallest_clear) continue;
+        const double raised = each.score * std::pow(most_odds, 1 - visibility(each.circle.radius, scale));
+        set_score(each, raised / (raised + 1 - each.score));
+    }
+}
+
 }  // namespace circledet

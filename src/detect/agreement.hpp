@@ -26,4 +26,8 @@ constexpr double lowest_vote(double threshold) {
 /// against it. `threshold` is the model's own. The results may still overlap.
 std::vector<Detection> merge_scales(const std::vector<ScaleResult>& results, double threshold);
 
+/// Raises the scores of objects that the finest `scale` shows too small to see clearly. The network doubts
+/// what is small, and so such an object is right more often than a clear one of its score.
+void allow_for_smallness(std::vector<Detection>& found, double scale);
+
 }  // namespace circledet

@@ -98,9 +98,11 @@ std::vector<Detection> search_scales(const cv::Mat& image, const ModelInfo& info
 
     const std::vector<int> further = further_sizes(image.size(), planned, found, info.threshold);
     scales.add(further);
-    const bool looked_closer = further.empty() && too_large_to_enlarge(image.size(), planned.front()) &&
-                               scales.add_closer_looks(planned.front(), found);
+    const bool at_the_bound = further.empty() && too_large_to_enlarge(image.size(), planned.front());
+    const bool looked_closer = at_the_bound && scales.add_closer_looks(planned.front(), found);
     if (!further.empty() || looked_closer) found = scales.merged();
+    if (at_the_bound)
+        allow_for_smallness(found, static_cast<double>(planned.front()) / std::max(image.cols, image.rows));
     std::erase_if(found, [&](const Detection& each) { return each.score < threshold; });
     return found;
 }
