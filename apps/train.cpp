@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   circledet-train --data my-photos --out runs/first
+  circledet-train --unlabelled new-greenhouse --out runs/adapted
   circledet-train --data my-photos --out runs/first --resume
   circledet-train --data may june --single-class tomato --minutes 30 --out runs/both
   circledet-train --data my-photos --config tomatodet --device cuda --out runs/paper
@@ -23,6 +24,10 @@ struct Arguments {
     ReadOptions read;
     TrainOptions train;
 };
+
+const char* name_of(ScoredOn photos) {
+    return photos == ScoredOn::val_photos ? "val" : "train";
+}
 
 void show_progress(TrainOptions& options, ProgressBar& bar) {
     options.on_message = say;
@@ -36,21 +41,35 @@ void show_progress(TrainOptions& options, ProgressBar& bar) {
     options.on_epoch = [&bar](const EpochRecord& record) {
         if (!record.validation) return;
         bar.clear();
-        say(fmt::format("epoch {:>4}  {:5.1f} min  loss {:.3f}  val AP50 {:.1f}  AP {:.1f}  F1 {:.1f}{}",
+        say(fmt::format("epoch {:>4}  {:5.1f} min  loss {:.3f}  {} AP50 {:.1f}  AP {:.1f}  F1 {:.1f}{}",
                         record.epoch, record.seconds / 60, record.heatmap_loss + record.circle_loss,
-                        100 * record.validation->ap50, 100 * record.validation->ap,
+                        name_of(record.scored_on), 100 * record.validation->ap50, 100 * record.validation->ap,
                         100 * record.validation->f1, record.best ? "  saved" : ""));
     };
 }
 
-int report(const TrainSummary& summary) {
+std::string last_line(const TrainSummary& summary) {
+    if (summary.scored_on == ScoredOn::nothing)
+        return "learned from model-labelled photos; label a few yourself to measure it with circledet-eval";
     const Validation& best = summary.validation;
+    std::string line =
+        fmt::format("{} AP50 {:.1f}, F1 {:.1f} at threshold {:.2f}", name_of(summary.scored_on),
+                    100 * best.ap50, 100 * best.f1, best.threshold);
+    if (const auto& before = summary.before) {
+        const bool classes = best.any_class_ap50 != best.ap50 || before->any_class_ap50 != before->ap50;
+        line += fmt::format("; {}AP50 {:.1f} before and {:.1f} after", classes ? "regardless of class, " : "",
+                            100 * before->any_class_ap50, 100 * best.any_class_ap50);
+    }
+    return summary.scored_on == ScoredOn::val_photos ? line : line + ", on the photos that it learned";
+}
+
+int report(const TrainSummary& summary) {
     say(fmt::format("{} steps; {:.1f} crops a second; {:.1f}% of the time in the network", summary.steps,
                     summary.crops_per_second, 100 * summary.network_share));
-    print(fmt::format("{}: val AP50 {:.1f}, F1 {:.1f} at threshold {:.2f}\n", summary.model.string(),
-                      100 * best.ap50, 100 * best.f1, best.threshold));
+    if (summary.kept_start) say("training has not improved on the starting model, so its weights are kept");
+    print(fmt::format("{}: {}\n", summary.model.string(), last_line(summary)));
     if (!summary.finished) say("stopped and saved; add --resume to go on");
-    if (summary.finished && best.f1 < 0.05)
+    if (summary.finished && summary.scored_on != ScoredOn::nothing && summary.validation.f1 < 0.05)
         say("the model finds next to nothing: train longer, and look at the labels with circledet-data draw");
     if (summary.unreadable_photos > 0)
         say(fmt::format("photos that could not be read: {}", summary.unreadable_photos));
@@ -62,7 +81,7 @@ int run_training(Arguments& arguments) {
     TrainOptions& options = arguments.train;
     options.cluster = join_cluster();
     options.threads = use_threads(options.threads);
-    const Dataset dataset = read_sets(arguments.sets, arguments.read);
+    const Dataset dataset = arguments.sets.empty() ? Dataset{} : read_sets(arguments.sets, arguments.read);
     ProgressBar bar;
     show_progress(options, bar);
     const TrainSummary summary = train(dataset, options);
@@ -77,10 +96,15 @@ int run_training(Arguments& arguments) {
 Action define(CLI::App& app) {
     const auto arguments = std::make_shared<Arguments>();
     TrainOptions& options = arguments->train;
-    app.description("Trains a detector of round objects on labelled photos.")->footer(examples);
-    app.add_option("--data", arguments->sets, "Folders, zips or label files, in any supported format")
-        ->type_name("SET")
-        ->required();
+    app.description("Trains a detector of round objects on your photos, labelled or not.")->footer(examples);
+    CLI::Option_group* photos = app.add_option_group("Photos", "What to learn from");
+    photos->require_option(1, 0);
+    photos->add_option("--data", arguments->sets, "Folders, zips or label files, in any supported format")
+        ->type_name("SET");
+    photos
+        ->add_option("--unlabelled", options.unlabelled,
+                     "Folders of photos or videos, which the teacher labels")
+        ->type_name("DIR");
     app.add_option("--out", options.out, "The run's folder; the best model is RUN/model.onnx")
         ->type_name("RUN")
         ->required();
@@ -95,12 +119,11 @@ Action define(CLI::App& app) {
         ->type_name("FILE");
     app.add_option("--background", options.background, "Folders of photos that hold no object")
         ->type_name("DIR");
-    app.add_option("--teacher", options.teacher, "A better model, whose maps are learned beside the labels")
+    app.add_option("--teacher", options.teacher,
+                   "The model that labels --unlabelled (default: the one to start from)")
         ->type_name("MODEL");
-    app.add_option("--unlabelled", options.unlabelled, "Folders of photos that only the teacher labels")
-        ->type_name("DIR");
-    CLI::Option* minutes =
-        app.add_option("--minutes", options.minutes, "Train for this long (default: the config's budget)");
+    CLI::Option* minutes = app.add_option("--minutes", options.minutes,
+                                          "Train for at most this long (default: the config's budget)");
     minutes->check(CLI::Range(1e-6, 1e6));
     app.add_option("--epochs", options.epochs, "Train for this many epochs")
         ->check(CLI::Range(1, 1000000))

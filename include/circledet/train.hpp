@@ -27,7 +27,15 @@ struct Validation {
     double ap50 = 0;  ///< By circle IoU.
     double ap = 0;    ///< The mean over IoU 0.5 to 0.95.
     double f1 = 0;
-    double threshold = 0;  ///< The one that gives `f1`.
+    double threshold = 0;       ///< The one that gives `f1`.
+    double any_class_ap50 = 0;  ///< Regardless of class.
+};
+
+/// What a run's figures are measured on.
+enum class ScoredOn : std::uint8_t {
+    val_photos,
+    training_photos,  ///< There were too few to set any aside, so the figures are too hopeful.
+    nothing,          ///< Nobody labelled a photo. Agreement with the teacher is no measure of accuracy.
 };
 
 /// One line of the log.
@@ -39,7 +47,8 @@ struct EpochRecord {
     double heatmap_loss = 0;
     double circle_loss = 0;
     std::optional<Validation> validation;  ///< Not every epoch is validated.
-    bool best = false;                     ///< This epoch's model was the best so far, and was saved.
+    bool best = false;                     ///< This epoch's model was saved as the run's.
+    ScoredOn scored_on = ScoredOn::val_photos;
 };
 
 struct TrainProgress {
@@ -62,18 +71,17 @@ struct TrainOptions {
     /// timm's safetensors file for the config's backbone. nano takes whichever backbone the file holds. For
     /// large it is DINOv2's, and the convolutions come from the model to start from.
     std::filesystem::path backbone;
-    /// Folders of photos that hold no object, such as those in which a model raised false alarms.
+    /// Folders of photos or videos that hold no object, such as those in which a model raised false alarms.
     std::vector<std::filesystem::path> background;
-    /// A model with the same classes and dense targets, whose maps of each crop are learned beside the
-    /// labels.
+    /// The model that labels `unlabelled`; by default the one to start from.
     std::filesystem::path teacher;
-    /// Folders of photos that nobody labelled. Only the teacher says what they hold.
+    /// Folders of photos or videos, or single ones, that nobody labelled. With these the set may be empty.
     std::vector<std::filesystem::path> unlabelled;
-    std::optional<int> epochs;  ///< The budget: at most one of these two. By default the config's.
-    std::optional<double> minutes;
-    bool resume = false;           ///< Go on from the checkpoint in `out`, if there is one.
-    bool skip_unlabelled = false;  ///< Leave out photos without labels, which otherwise are background.
-    int threads = 0;               ///< 0 for one a core. LibTorch's thread count is process-wide.
+    std::optional<int> epochs;      ///< The budget: at most one of these two. By default the config's.
+    std::optional<double> minutes;  ///< Fine-tuning ends sooner if more steps would not help.
+    bool resume = false;            ///< Go on from the checkpoint in `out`, if there is one.
+    bool skip_unlabelled = false;   ///< Leave out photos without labels, which otherwise are background.
+    int threads = 0;                ///< 0 for one a core. LibTorch's thread count is process-wide.
     Device device = Device::cpu;
     Cluster cluster;
 
@@ -86,7 +94,10 @@ struct TrainOptions {
 struct TrainSummary {
     std::filesystem::path model;  ///< The best one.
     Validation validation;        ///< Of that model.
-    bool finished = false;        ///< False if `on_step` ended the run.
+    ScoredOn scored_on = ScoredOn::val_photos;
+    std::optional<Validation> before;  ///< Of the stored model that the run started from, on the same photos.
+    bool kept_start = false;  ///< Training did not improve on that model, so `model` has its weights.
+    bool finished = false;    ///< False if `on_step` ended the run.
     std::int64_t steps = 0;
     double crops_per_second = 0;  ///< Over all ranks, in this call.
     double network_share =
@@ -96,7 +107,8 @@ struct TrainSummary {
 };
 
 /// Trains on the train split and the photos of no split, and chooses on the val split, which it makes if
-/// there is none. Throws Error for unusable data or settings, and for a run that diverges.
+/// there is none and photos are plenty. Throws Error for unusable data or settings, and for a run that
+/// diverges.
 CIRCLEDET_API TrainSummary train(const Dataset& dataset, const TrainOptions& options);
 
 }  // namespace circledet

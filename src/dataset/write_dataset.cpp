@@ -134,6 +134,9 @@ std::vector<std::string> SetWriter::finish() const {
     remark(!format_->keeps_circles, reshaped, "circle", "will read back changed: this format has only boxes");
     remark(!format_->keeps_attributes, stripped, "object", "lost attributes: this format has none");
     remark(true, dropped_crowds_, "region", "to ignore went unwritten: this format cannot mark one");
+    const auto nobody_labelled = [](const Photo& photo) { return !photo.labelled && photo.labels.empty(); };
+    remark(true, std::ranges::count_if(dataset_.photos, nobody_labelled), "photo",
+           "had no label file, and will read back as holding nothing");
     remark(true, renamed_, "photo", "got a new name, as names must be plain UTF-8 and all different");
     return remarks;
 }

@@ -14,12 +14,6 @@
 namespace circledet {
 namespace {
 
-bool is_our_picture(const fs::path& path) {
-    const std::string mark = path.stem().extension().string();
-    return (mark == overlay_suffix || mark == heatmap_suffix) &&
-           (path.extension() == ".jpg" || path.extension() == ".mp4");
-}
-
 /// A link to a folder is the same folder. A link to a photo is a photo of its own, as in a selection of
 /// links.
 std::size_t folder_identity(const fs::path& folder) {

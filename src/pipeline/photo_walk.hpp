@@ -8,12 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-namespace circledet {
+#include "io/picture_names.hpp"
 
-/// The endings of the pictures that the pipeline writes, before their extension. A walk passes over these, so
-/// the output folder may be inside the input.
-inline constexpr std::string_view overlay_suffix = ".overlay";
-inline constexpr std::string_view heatmap_suffix = ".heatmap";
+namespace circledet {
 
 /// Gives the photos that inputs name, one at a time. A folder gives its own photos and then its subfolders',
 /// each in the order in which people number them. A photo comes once, unless `next_path` itself names it

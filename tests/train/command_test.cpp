@@ -42,7 +42,7 @@ TEST_F(TrainCommand, GoesOnThroughASetThatIsMostlyBackgroundAndSaysSo) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr("36 photos without labels will count as background"));
     EXPECT_THAT(read_file("run/log.csv"), AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
-    EXPECT_THAT(run("--epochs 1 --skip-unlabelled --out fewer").err, HasSubstr("3 photos to train on"));
+    EXPECT_THAT(run("--epochs 1 --skip-unlabelled --out fewer").err, HasSubstr("4 photos to train on"));
 }
 
 TEST_F(TrainCommand, RefusesEmptyLabelsWithTheLikelyCause) {

@@ -23,8 +23,10 @@ TEST_F(TrainCommand, ValidatesOnPhotosThatAreNewToTheStartingModel) {
     write_disc_set("grown", std::vector<std::string>(12));
     ASSERT_EQ(read_file("grown/JPEGImages/p009.png"), read_file("set/JPEGImages/p009.png"));
     for (const int seed : {1, 2, 3}) {
-        const std::string line =
-            fmt::format("circledet-train --data grown --from first/model.onnx --seed {0} --out {0} ", seed);
+        const std::string line = fmt::format(
+            "circledet-train --data grown --from first/model.onnx --set schedule.least_val=1 --seed {0} "
+            "--out {0} ",
+            seed);
         EXPECT_THAT(shell(line + "--epochs 1").err, HasSubstr("11 photos to train on and 1 to validate on"));
         // Had an old photo been set aside, all twelve would have trained one model or the other.
         EXPECT_THAT(read_model(fmt::format("{}/model.onnx", seed)).trained_on, SizeIs(11));
@@ -33,7 +35,9 @@ TEST_F(TrainCommand, ValidatesOnPhotosThatAreNewToTheStartingModel) {
         }
     }
     write_disc_set("same", std::vector<std::string>(10));
-    EXPECT_THAT(shell("circledet-train --data same --from first/model.onnx --epochs 1 --out again").err,
+    EXPECT_THAT(shell("circledet-train --data same --from first/model.onnx --set schedule.least_val=1 "
+                      "--epochs 1 --out again")
+                    .err,
                 HasSubstr("too few photos are new"));
 }
 

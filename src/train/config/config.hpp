@@ -71,6 +71,7 @@ struct ScheduleConfig {
     double warmup = 0;
     std::vector<double> drop_epochs;
     double averaging = 0;
+    double start_share = 0;
     double backbone_rate = 0;
     int frozen_stages = 0;
     int validations = 0;
@@ -80,8 +81,8 @@ struct ScheduleConfig {
     std::string optimiser;
 
     CIRCLEDET_NAMED_FIELDS(minutes, epochs, most_steps, batch, learning_rate, weight_decay, warmup,
-                           drop_epochs, averaging, backbone_rate, frozen_stages, validations, keep_last,
-                           least_val, bf16, optimiser)
+                           drop_epochs, averaging, start_share, backbone_rate, frozen_stages, validations,
+                           keep_last, least_val, bf16, optimiser)
     bool operator==(const ScheduleConfig&) const = default;
 };
 
@@ -89,13 +90,15 @@ struct Config {
     NetworkConfig network;
     int size = 0;
     bool multi_scale = false;
+    bool keep_framing = false;
     bool colour_vote = false;
     std::int64_t seed = 0;
     LossConfig loss;
     AugmentConfig augment;
     ScheduleConfig schedule;
 
-    CIRCLEDET_NAMED_FIELDS(network, size, multi_scale, colour_vote, seed, loss, augment, schedule)
+    CIRCLEDET_NAMED_FIELDS(network, size, multi_scale, keep_framing, colour_vote, seed, loss, augment,
+                           schedule)
     bool operator==(const Config&) const = default;
 };
 

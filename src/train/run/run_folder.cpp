@@ -11,20 +11,26 @@
 
 namespace circledet {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Validation, ap50, ap, f1, threshold)
+NLOHMANN_JSON_SERIALIZE_ENUM(ScoredOn, {{ScoredOn::val_photos, "val photos"},
+                                        {ScoredOn::training_photos, "training photos"},
+                                        {ScoredOn::nothing, "nothing"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Validation, ap50, ap, f1, threshold, any_class_ap50)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EpochRecord, epoch, step, seconds, learning_rate, heatmap_loss,
                                    circle_loss, best)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunState, step, seconds, done, first_loss, heatmap_loss_sum,
-                                                circle_loss_sum, log, requested, data, val_data, known)
+                                                circle_loss_sum, log, requested, data, val_data, known,
+                                                scored_on, start_saved)
 
 namespace {
 
 constexpr int checkpoint_format_version = 1;
+constexpr const char* start_prefix = "start/";
 constexpr const char* state_key = "circledet.run";
 
 std::string to_metadata(const RunState& state) {
     Json json = state;
     json["format_version"] = checkpoint_format_version;
+    if (state.start) json["start"] = *state.start;
     for (std::size_t i = 0; i < state.log.size(); ++i) {
         if (const auto& validation = state.log[i].validation) json["log"][i]["validation"] = *validation;
     }
@@ -40,6 +46,7 @@ RunState parse_state(const Metadata& metadata) {
                         version, checkpoint_format_version));
     }
     auto state = json.get<RunState>();
+    if (json.contains("start")) state.start = json["start"].get<Validation>();
     for (std::size_t i = 0; i < state.log.size(); ++i) {
         const Json& validation = member(json["log"][i], "validation");
         if (!validation.is_null()) state.log[i].validation = validation.get<Validation>();
@@ -53,7 +60,7 @@ std::optional<Validation> RunState::best() const {
     for (const EpochRecord& record : log | std::views::reverse) {
         if (record.best) return record.validation;
     }
-    return std::nullopt;
+    return start_saved ? start : std::nullopt;
 }
 
 bool RunFolder::has_checkpoint() const {
@@ -82,6 +89,11 @@ Checkpoint RunFolder::read_checkpoint() const {
         check_network(result.model.network, content.tensors);
         for (const WeightSlot& slot : weight_slots(result.model.network)) {
             result.model.weights.insert(content.tensors.extract(slot.name));
+            if (auto start = content.tensors.extract(start_prefix + slot.name)) {
+                if (start.mapped().shape != slot.shape)
+                    throw Error("the tensor " + start.key() + " has the wrong size");
+                result.start[slot.name] = std::move(start.mapped());
+            }
         }
         result.learner = std::move(content.tensors);
         return result;
@@ -92,16 +104,17 @@ void RunFolder::write_checkpoint(Checkpoint checkpoint) const {
     checkpoint.model.config = to_text(checkpoint.config);
     Safetensors content{std::move(checkpoint.learner), model_metadata(checkpoint.model)};
     content.tensors.merge(checkpoint.model.weights);
+    for (auto& [name, tensor] : checkpoint.start) content.tensors[start_prefix + name] = std::move(tensor);
     content.metadata[state_key] = to_metadata(checkpoint.state);
     write_safetensors(content, this->checkpoint());
     write_file(folder_ / "config.json", checkpoint.model.config);
 }
 
-void RunFolder::write_log(const std::vector<EpochRecord>& log) const {
+void RunFolder::write_log(const RunState& state, const std::vector<Picture>& crops) const {
     std::string csv =
         "epoch,step,seconds,learning_rate,heatmap_loss,circle_loss,val_ap50,val_ap,val_f1,threshold,best\n";
-    for (const EpochRecord& row : log) {
-        const auto& val = row.validation;
+    for (const EpochRecord& row : state.log) {
+        const auto val = state.scored_on == ScoredOn::nothing ? std::nullopt : row.validation;
         csv += fmt::format(
             "{},{},{:.1f},{:.3g},{:.5g},{:.5g},{},{:d}\n", row.epoch, row.step, row.seconds,
             row.learning_rate, row.heatmap_loss, row.circle_loss,
@@ -110,7 +123,7 @@ void RunFolder::write_log(const std::vector<EpochRecord>& log) const {
             row.best);
     }
     write_file(folder_ / "log.csv", csv);
-    write_training_report(log, folder_);
+    write_training_report(state, crops, folder_);
 }
 
 }  // namespace circledet

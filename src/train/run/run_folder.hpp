@@ -9,6 +9,7 @@
 
 #include "circledet/train.hpp"
 #include "model/model.hpp"
+#include "report/page.hpp"
 #include "train/config/config.hpp"
 
 namespace circledet {
@@ -26,6 +27,9 @@ struct RunState {
     std::string data;             ///< A hash of the training photos and their labels.
     std::string val_data;         ///< The same for validation. Empty in the earliest checkpoints.
     std::set<std::string> known;  ///< The hashes of the set's photos that trained the starting model.
+    ScoredOn scored_on = ScoredOn::val_photos;
+    std::optional<Validation> start;  ///< Of the stored model that the run started from.
+    bool start_saved = false;         ///< It was good enough to be the run's first model.
 
     /// Of the model in the folder.
     [[nodiscard]] std::optional<Validation> best() const;
@@ -36,6 +40,7 @@ struct Checkpoint {
     Model model;      ///< With the weights as the optimiser has them.
     Weights learner;  ///< The optimiser's moments and the averaged weights.
     RunState state;
+    Weights start;  ///< The starting model's, if they have a share in the run's.
 };
 
 /// The files of one training run. Each is replaced atomically.
@@ -47,6 +52,8 @@ public:
     /// Where a model waits while it is validated.
     [[nodiscard]] std::filesystem::path candidate() const { return folder_ / ".candidate.onnx"; }
 
+    [[nodiscard]] std::filesystem::path model_labels() const { return folder_ / "model-labels.json"; }
+
     [[nodiscard]] bool has_checkpoint() const;
     /// Throws Error if a run would overwrite a file.
     void require_unused() const;
@@ -55,7 +62,7 @@ public:
     /// Also writes config.json.
     void write_checkpoint(Checkpoint checkpoint) const;
     /// Writes log.csv and the page of curves.
-    void write_log(const std::vector<EpochRecord>& log) const;
+    void write_log(const RunState& state, const std::vector<Picture>& crops) const;
 
 private:
     [[nodiscard]] std::filesystem::path checkpoint() const { return folder_ / "checkpoint.safetensors"; }

@@ -11,7 +11,7 @@
 #include "base/random.hpp"
 #include "base/statistics.hpp"
 #include "heads/change_classes.hpp"
-#include "train/samples/training_set.hpp"
+#include "heads/dense_head.hpp"
 #include "zoo/architecture.hpp"
 #include "zoo/dinov2.hpp"
 #include "zoo/timm.hpp"
@@ -19,29 +19,24 @@
 namespace circledet {
 namespace {
 
-/// The stored model to start from, if there is one. Its network then replaces `wanted`.
-std::optional<Model> stored_model(const TrainOptions& options, NetworkConfig& wanted) {
-    const bool new_large = wanted.backbone == dinov2_backbone && !options.backbone.empty();
-    if (new_large || options.from == "scratch" || (options.from.empty() && !options.backbone.empty()))
-        return std::nullopt;
-    if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
-    const fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
-    Model model = read_float_model(file);
-    const NetworkConfig network = about(file, [&] { return parse_config(model.config).network; });
-    if (network == wanted || !names_network(options.config, options.settings)) {
-        wanted = network;
-        return model;
+NetworkConfig network_of(const Model& model, const fs::path& file) {
+    return about(file, [&] { return parse_config(model.config).network; });
+}
+
+/// Classes that are learned apart from objects share the odds that the start gave an object.
+void share_odds(Model& model, const std::vector<std::string>& known) {
+    const std::vector<std::string>& classes = model.info.classes;
+    Tensor& bias = model.weights.at(std::ranges::find_if(model.network, &Layer::head)->name + ".bias");
+    for (std::size_t c = 0; c < classes.size(); ++c) {
+        if (known.size() == 1 || std::ranges::find(known, classes[c]) == known.end())
+            bias.values[c] += static_cast<float>(std::log(ratio(known.size(), classes.size())));
     }
-    if (options.from.empty()) return std::nullopt;
-    throw Error(fmt::format(
-        "{}: this model has another network ({}) than the config asks for; leave TrainOptions::config out to "
-        "keep the model's",
-        file.string(), network.backbone));
 }
 
 /// New classes start with equal kernels, and what tells two classes apart reaches the layers below only
 /// through the difference of theirs. Left equal, even red and green are not told apart in a short run.
-void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed) {
+void set_new_classes_apart(Model& model, const std::vector<std::string>& known, std::uint64_t seed,
+                           double strength) {
     if (model.info.class_count() == 1) return;
     std::vector<bool> scores_new_class;  // For each map.
     for (const MapGroup& group : map_groups(head_of(model.info))) {
@@ -59,7 +54,8 @@ void set_new_classes_apart(Model& model, const std::vector<std::string>& known, 
             if (!scores_new_class.at(map++)) continue;
             const std::span row = std::span(model.weights.at(slot.name).values).subspan(i * width, width);
             const double reach =
-                4 * std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
+                strength *
+                std::sqrt(ratio(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), width));
             for (float& value : row) value += static_cast<float>(random.uniform(-reach, reach));
         }
     }
@@ -93,15 +89,38 @@ Config requested_config(const TrainOptions& options) {
     return config;
 }
 
+fs::path stored_start(const TrainOptions& options, const Config& config) {
+    const bool new_large = config.network.backbone == dinov2_backbone && !options.backbone.empty();
+    if (new_large || options.from == "scratch" || (options.from.empty() && !options.backbone.empty()))
+        return {};
+    if (!options.backbone.empty()) throw Error("give a model to start from or a backbone, not both");
+    fs::path file = options.from.empty() ? shipped_model() : fs::path(options.from);
+    const NetworkConfig network = network_of(read_model_metadata(file), file);
+    if (network == config.network || !names_network(options.config, options.settings)) return file;
+    if (options.from.empty()) return {};
+    throw Error(fmt::format(
+        "{}: this model has another network ({}) than the config asks for; leave TrainOptions::config out to "
+        "keep the model's",
+        file.string(), network.backbone));
+}
+
 StartingPoint starting_point(const TrainOptions& options, Config config,
                              const std::vector<std::string>& classes) {
     StartingPoint start;
     Model& model = start.model;
-    if (std::optional<Model> stored = stored_model(options, config.network)) {
-        model = std::move(*stored);
+    if (const fs::path file = stored_start(options, config); !file.empty()) {
+        model = read_float_model(file);
+        config.network = network_of(model, file);
+        config.loss.classes_apart &= model.info.encoding.kind == DenseHead::kind;
         const std::vector<std::string> known = model.info.classes;
         change_classes(model, classes);
-        set_new_classes_apart(model, known, config.seed);
+        if (classes != known) model.info.colour_weights.clear();
+        if (config.loss.classes_apart) share_odds(model, known);
+        start.unchanged = model;
+        set_new_classes_apart(model, known, config.seed, config.loss.classes_apart ? 2 : 4);
+        start.new_classes = classes.size() > 1 && std::ranges::any_of(classes, [&](const std::string& name) {
+                                return std::ranges::find(known, name) == known.end();
+                            });
         start.description = options.from.empty() ? "the shipped model" : options.from;
     } else {
         // timm has no weights for slim, so the file's backbone takes its place.
@@ -127,12 +146,6 @@ StartingPoint starting_point(const TrainOptions& options, Config config,
     }
     start.config = config;
     return start;
-}
-
-void fit_sizes(Config& config, const std::vector<Photo>& photos) {
-    if (config.size == 0) config.size = choose_working_size(photos);
-    if (config.augment.crop == 0) config.augment.crop = choose_crop(photos, config.size);
-    config.augment.crop = std::min(config.augment.crop, std::max(64, (config.size + 31) / 32 * 32));
 }
 
 }  // namespace circledet

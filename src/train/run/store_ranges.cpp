@@ -1,7 +1,5 @@
 #include "train/run/store_ranges.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/files.hpp"
@@ -18,15 +16,15 @@ std::string store_ranges(const RunFolder& folder, const PhotoStore& train, const
     if (const std::string obstacle = native_obstacle(model); !obstacle.empty())
         return "the model will run in float: the native engine cannot run it, since " + obstacle;
 
-    const std::size_t count = std::min(train.size(), most_calibration_photos);
-    const Images spread{count, [&](std::size_t i) { return train.image(i * train.size() / count); }};
+    const std::vector<std::size_t> chosen = spread_evenly(train.size(), most_calibration_photos);
+    const Images spread{chosen.size(), [&](std::size_t i) { return train.image(chosen[i]); }};
     const std::string calibrated = with_ranges(file, calibrate(model, spread, threads));
     write_file(folder.candidate(), calibrated);
     const std::vector<int> sizes = sizes_to_compare(model.info.working_size);
     const auto ap50 = [&](Engine engine) {
         double sum = 0;
         for (const int size : sizes)
-            sum += validate(folder.candidate(), val.size() > 0 ? val : train, engine, size).ap50;
+            sum += validate(folder.candidate(), val.size() > 0 ? val : train, {engine, size}).ap50;
         return sum / static_cast<double>(sizes.size());
     };
     const double in_float = ap50(Engine::onnxruntime);
@@ -35,9 +33,8 @@ std::string store_ranges(const RunFolder& folder, const PhotoStore& train, const
 
     const bool safe = in_float - in_int8 < most_ap50_lost;
     if (safe) write_file(folder.model(), calibrated, Durability::synced);
-    return fmt::format(
-        "the model will run in {}: over five sizes, AP50 is {:.1f} in float and {:.1f} in int8",
-        safe ? "int8" : "float", 100 * in_float, 100 * in_int8);
+    return fmt::format("the model will run in {}: over five sizes, int8 changes its score by {:+.1f} points",
+                       safe ? "int8" : "float", 100 * (in_int8 - in_float));
 }
 
 }  // namespace circledet

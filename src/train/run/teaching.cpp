@@ -6,48 +6,195 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+#include "circledet/dataset_tools.hpp"
+#include "dataset/scratch.hpp"
+#include "eval/matching.hpp"
 #include "heads/change_classes.hpp"
 #include "heads/dense_head.hpp"
 #include "io/image.hpp"
+#include "io/picture_names.hpp"
+#include "train/adapt/skill.hpp"
+#include "train/samples/photo_store.hpp"
 
 namespace circledet {
 namespace {
 
-Photo photo_without_labels(const fs::path& file, bool known_empty) {
-    const cv::Size size = read_image_header(file).shown();
-    Photo photo{.file = file, .readable = true, .width = size.width, .height = size.height, .split = "train"};
-    const Box frame = frame_of(size.width, size.height);
-    if (!known_empty) photo.labels = {{.circle = circle_from_box(frame, frame), .box = frame, .crowd = true}};
-    return photo;
+constexpr double seconds_between_frames = 0.5;
+
+PlainPhotos read_source(const fs::path& source, int& unreadable, const Say& say) {
+    const auto leave_out = [&](const std::string& failure) {
+        say(failure + "; left out");
+        ++unreadable;
+    };
+    if (!fs::exists(source)) throw Error(source.string() + ": there is no such folder or file");
+    PlainPhotos plain{source};
+    const auto add = [&](const fs::path& file, const std::shared_ptr<const fs::path>& scratch) {
+        try {
+            const cv::Size size = read_image_header(file).shown();
+            plain.photos.push_back({.file = file,
+                                    .readable = true,
+                                    .width = size.width,
+                                    .height = size.height,
+                                    .split = "train",
+                                    .scratch = scratch,
+                                    .labelled = false});
+        } catch (const Error& error) {
+            leave_out(error.what());
+        }
+    };
+    std::vector<std::string> videos;
+    for (const fs::path& file : fs::is_directory(source) ? list_files(source) : std::vector{source}) {
+        if (is_our_picture(file)) continue;
+        if (is_video_name(file)) videos.push_back(file.string());
+        if (is_photo_name(file)) add(file, nullptr);
+    }
+    if (!videos.empty()) {
+        const auto scratch = make_scratch();
+        const fs::path frames = *scratch / "frames";
+        for (const std::string& failure : extract_frames(videos, seconds_between_frames, frames).failures)
+            leave_out(failure);
+        if (fs::exists(frames)) {
+            for (const fs::path& file : list_files(frames)) add(file, scratch);
+        }
+    }
+    if (plain.photos.empty()) throw Error(source.string() + ": the folder holds no photos or videos");
+    return plain;
+}
+
+/// Labelling tools write no file for an empty photo, nor for one that the user has not come to yet.
+ModelLabels label_unfinished(const Detector& teacher, const TrainingSet& set,
+                             const std::vector<std::string>& classes, const Say& say) {
+    std::vector<Photo> doubtful;
+    std::size_t objects = 0;
+    std::size_t labelled = 0;
+    for (const std::vector<Photo>* split : {&set.train, &set.val}) {
+        for (const Photo& photo : *split) {
+            if (!photo.labelled) doubtful.push_back(photo);
+            labelled += photo.labelled ? 1 : 0;
+            objects += std::ranges::count_if(photo.labels, is_required);
+        }
+    }
+    std::vector<Photo> sample;
+    for (const std::size_t i : spread_evenly(doubtful.size(), 24)) sample.push_back(doubtful[i]);
+    const ModelLabels sampled = label_photos(teacher, sample, classes);
+    if (ratio(count_finds(sampled).objects, sampled.size()) <= ratio(objects, labelled) / 2) return {};
+    say(
+        fmt::format("{} no label file, yet seem as full of objects as the others, so a model labels them; "
+                    "if they hold none, give them empty label files, or as TrainOptions::background",
+                    counted(doubtful.size(), "photo") + (doubtful.size() == 1 ? " has" : " have")));
+    return label_photos(teacher, doubtful, classes);
+}
+
+void require_finds(const ModelLabels& labels, const fs::path& source, const Detector& teacher) {
+    constexpr std::size_t enough_objects = 10;
+    constexpr double least_share_of_photos = 0.05;
+    const Finds finds = count_finds(labels);
+    if (finds.objects >= std::min(enough_objects, labels.size()) &&
+        ratio(finds.photos, labels.size()) >= least_share_of_photos)
+        return;
+    throw Error(
+        fmt::format("{}: the teacher finds next to nothing here: {} in {}, and a model would only learn to "
+                    "find nothing. It "
+                    "knows {}; for other objects, label some photos, and for photos that hold none, use "
+                    "TrainOptions::background",
+                    source.string(), counted(finds.objects, "object"), counted(labels.size(), "photo"),
+                    fmt::join(teacher.classes(), ", ")));
 }
 
 }  // namespace
 
-void add_photos_without_labels(TrainingSet& set, const TrainOptions& options,
-                               const std::function<void(const std::string&)>& say) {
-    if (!options.unlabelled.empty() && options.teacher.empty())
-        throw Error("TrainOptions::unlabelled needs TrainOptions::teacher, to say what the photos hold");
-    const auto add = [&](const fs::path& folder, bool known_empty) {
-        std::vector<fs::path> files = list_files(folder);
-        std::erase_if(files, [](const fs::path& file) { return !is_photo_name(file); });
-        if (files.empty()) throw Error(folder.string() + ": the folder holds no photos");
-        for (const fs::path& file : files) {
-            try {
-                set.train.push_back(photo_without_labels(file, known_empty));
-            } catch (const Error& error) {
-                say(std::string(error.what()) + "; left out");
-                ++set.unreadable;
-            }
-        }
-    };
-    for (const fs::path& folder : options.background) add(folder, true);
-    for (const fs::path& folder : options.unlabelled) add(folder, false);
+std::vector<PlainPhotos> list_plain_photos(const std::vector<fs::path>& sources, int& unreadable,
+                                           const Say& say) {
+    std::vector<PlainPhotos> all;
+    all.reserve(sources.size());
+    for (const fs::path& source : sources) all.push_back(read_source(source, unreadable, say));
+    return all;
 }
 
-std::optional<Model> read_teacher(const TrainOptions& options, const ModelInfo& student) {
-    if (options.teacher.empty()) return std::nullopt;
-    Model teacher = read_float_model(options.teacher);
-    about(options.teacher, [&] {
+ModelLabels ask_teacher(const Detector& teacher, double skill, const TrainingSet& set,
+                        const std::vector<PlainPhotos>& unlabelled, const std::vector<std::string>& classes,
+                        const Say& say) {
+    if (!set.train.empty() && skill < knowing_skill) {
+        if (unlabelled.empty()) return {};
+        throw Error(fmt::format(
+            "the teacher scores AP50 {:.0f} on the labelled photos, too little to label others; train on the "
+            "labelled ones first, and go on from that model with TrainOptions::from",
+            100 * skill));
+    }
+    ModelLabels all = label_unfinished(teacher, set, classes, say);
+    for (const auto& [source, photos] : unlabelled) {
+        say(fmt::format("labelling {} of {}", counted(photos.size(), "photo"), source.string()));
+        ModelLabels labels = label_photos(teacher, photos, classes);
+        require_finds(labels, source, teacher);
+        all.merge(labels);
+    }
+    return all;
+}
+
+std::vector<Photo> take_model_labelled(const ModelLabels& labels, TrainingSet& set,
+                                       const std::vector<PlainPhotos>& unlabelled) {
+    if (labels.empty()) return {};
+    // A photo that people labelled, or that validates or tests, may lie in an unlabelled folder too.
+    Hashes taken;
+    std::vector<Photo> full;
+    std::vector<Photo> empty;
+    const auto take = [&](Photo photo, const std::string& hash) {
+        if (!taken.insert(hash).second) return;
+        photo.labels = labels.at(hash);
+        const bool found = std::ranges::any_of(photo.labels, is_required);
+        (found ? full : empty).push_back(std::move(photo));
+    };
+    for (const std::string& hash : hashes_of(set.test)) taken.insert(hash);
+    for (std::vector<Photo>* split : {&set.val, &set.train}) {
+        const std::vector<std::string> hashes = hashes_of(*split);
+        std::vector<Photo> kept;
+        for (std::size_t i = 0; i < hashes.size(); ++i) {
+            Photo& photo = (*split)[i];
+            if (!photo.labelled && labels.contains(hashes[i])) {
+                take(std::move(photo), hashes[i]);
+            } else {
+                taken.insert(hashes[i]);
+                kept.push_back(std::move(photo));
+            }
+        }
+        *split = std::move(kept);
+    }
+    for (const PlainPhotos& plain : unlabelled) {
+        const std::vector<std::string> hashes = hashes_of(plain.photos);
+        for (std::size_t i = 0; i < hashes.size(); ++i) {
+            if (labels.contains(hashes[i])) take(plain.photos[i], hashes[i]);
+        }
+    }
+    for (const std::size_t i : spread_evenly(empty.size(), (full.size() + 3) / 4)) full.push_back(empty[i]);
+    return full;
+}
+
+void require_known_classes(const ModelLabels& labels, const LossConfig& loss) {
+    for (const auto& [hash, each] : labels) {
+        if (loss.classes_apart || std::ranges::none_of(each, &Label::any_class)) continue;
+        throw Error(
+            "the teacher has other classes than the set, which needs a dense head and loss.classes_apart; "
+            "TrainOptions::skip_unlabelled leaves out the set's photos that have no labels");
+    }
+}
+
+std::vector<Photo> left_to_teacher(const std::vector<PlainPhotos>& unlabelled) {
+    std::vector<Photo> photos;
+    for (const PlainPhotos& plain : unlabelled) {
+        for (Photo photo : plain.photos) {
+            const Box frame = frame_of(photo.width, photo.height);
+            photo.labels = {{.circle = circle_from_box(frame, frame), .box = frame, .crowd = true}};
+            photos.push_back(std::move(photo));
+        }
+    }
+    return photos;
+}
+
+Model read_map_teacher(const fs::path& file, const ModelInfo& student) {
+    Model teacher = read_float_model(file);
+    about(file, [&] {
         if (student.encoding.kind != DenseHead::kind || teacher.info.encoding != student.encoding)
             throw Error("a teacher and its student need the same head, with dense targets");
         if (!std::ranges::is_permutation(teacher.info.classes, student.classes)) {

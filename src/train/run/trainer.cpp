@@ -12,8 +12,8 @@
 #include "base/files.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
-#include "model/onnx_writer.hpp"
-#include "train/run/validate.hpp"
+#include "train/run/candidates.hpp"
+#include "train/run/training_report.hpp"
 #include "train/samples/batches.hpp"
 #include "train/torch/learner.hpp"
 
@@ -22,11 +22,6 @@ namespace {
 
 constexpr int min_epoch_steps = 10;  ///< So that an epoch of a few photos still teaches something.
 constexpr double checkpoint_seconds = 60;
-
-/// AP50 alone saturates, and is noisy on a small split.
-double fitness(const Validation& validation) {
-    return validation.ap50 + validation.ap;
-}
 
 LearnerOptions learner_options(const Config& config, const TrainOptions& options) {
     return {.weight_decay = config.schedule.weight_decay,
@@ -49,8 +44,10 @@ public:
           config_(std::move(start.config)),
           model_(std::move(start.model)),
           state_(std::move(start.state)),
+          start_weights_(std::move(start.start)),
           train_(&train),
           val_(&val),
+          crops_(writes() ? draw_crops(train, config_, model_.info) : std::vector<Picture>{}),
           learner_(model_.network, model_.weights, learner_options(config_, options)) {
         if (teacher) {
             teacher_ = std::make_unique<Learner>(teacher->network, teacher->weights,
@@ -82,12 +79,16 @@ public:
         const double seconds = total.seconds();
         save();
         // A run that is stopped before its first validation still leaves a model.
+        const bool scored = state_.scored_on != ScoredOn::nothing;
         const Validation best =
-            state_.best() || !writes() ? state_.best().value_or(Validation{}) : publish(std::nullopt).first;
+            state_.best() || !writes() ? state_.best().value_or(Validation{}) : publish().first;
         const double crops =
             static_cast<double>(state_.step - first_step) * config_.schedule.batch * options_->cluster.size;
         return {.model = folder_.model(),
-                .validation = best,
+                .validation = scored ? best : Validation{},
+                .scored_on = state_.scored_on,
+                .before = state_.start,
+                .kept_start = state_.start_saved && std::ranges::none_of(state_.log, &EpochRecord::best),
                 .finished = state_.done >= 1,
                 .steps = state_.step,
                 .crops_per_second = ratio(crops, seconds),
@@ -100,8 +101,8 @@ private:
 
     [[nodiscard]] double share_at(std::int64_t step, double seconds) const {
         const ScheduleConfig& schedule = config_.schedule;
-        return schedule.minutes > 0 ? seconds / (60 * schedule.minutes)
-                                    : ratio(step, std::int64_t{schedule.epochs} * epoch_steps_);
+        if (schedule.minutes == 0) return ratio(step, std::int64_t{schedule.epochs} * epoch_steps_);
+        return std::max(seconds / (60 * schedule.minutes), ratio(step, schedule.most_steps));
     }
 
     [[nodiscard]] double share_done() const { return share_at(state_.step, state_.seconds); }
@@ -112,7 +113,8 @@ private:
         for (const EpochRecord& record : state_.log) {
             if (record.validation) last = share_at(record.step, record.seconds);
         }
-        const int validations = config_.schedule.validations;
+        // Without val photos there is little to choose by.
+        const int validations = state_.scored_on == ScoredOn::val_photos ? config_.schedule.validations : 2;
         return state_.done >= 1 || std::floor(state_.done * validations) > std::floor(last * validations);
     }
 
@@ -178,35 +180,34 @@ private:
                            .circle_loss = std::exchange(state_.circle_loss_sum, 0) / steps};
         if (record.heatmap_loss + record.circle_loss > 20 * std::max(state_.first_loss, 5.0)) diverged();
         const bool due = validation_is_due();
-        if (due && writes()) {
-            std::tie(record.validation, record.best) =
-                publish(config_.schedule.keep_last ? std::nullopt : state_.best());
-        }
+        if (due && writes()) std::tie(record.validation, record.best) = publish();
         state_.log.push_back(record);
         if (due) save();
+        record.scored_on = state_.scored_on;
+        if (state_.scored_on == ScoredOn::nothing) record.validation.reset();
         if (options_->on_epoch && writes()) options_->on_epoch(record);
     }
 
-    /// Validates the averaged weights, and makes them the run's model unless they are worse than `to_beat`.
-    std::pair<Validation, bool> publish(const std::optional<Validation>& to_beat) {
+    std::pair<Validation, bool> publish() {
         Model model = model_;
         model.config = to_text(config_);
         model.weights = learner_.averaged_weights();
-        write_model(model, folder_.candidate());
-        const Validation validation = validate(folder_.candidate(), *val_);
-        fs::remove(folder_.candidate());
-        const bool better = !to_beat || fitness(validation) >= fitness(*to_beat);
-        model.info.threshold = validation.threshold;
-        if (better) write_model(model, folder_.model());
-        return {validation, better};
+        // Part of the way back to the start, a model has most of what it learned and most of what it knew.
+        const auto share = static_cast<float>(config_.schedule.start_share);
+        for (const auto& [name, start] : start_weights_) {
+            std::vector<float>& values = model.weights.at(name).values;
+            std::ranges::transform(values, start.values, values.begin(),
+                                   [&](float now, float then) { return std::lerp(now, then, share); });
+        }
+        return Candidates{folder_, config_.schedule, *train_, *val_}.offer(std::move(model), state_);
     }
 
     void save() {
         since_save_.lap();
         if (!writes()) return;
         model_.weights = learner_.weights();
-        folder_.write_checkpoint({config_, model_, learner_.state(), state_});
-        folder_.write_log(state_.log);
+        folder_.write_checkpoint({config_, model_, learner_.state(), state_, start_weights_});
+        folder_.write_log(state_, crops_);
     }
 
     [[nodiscard]] std::string weights_hash() const {
@@ -223,8 +224,10 @@ private:
     Config config_;
     Model model_;
     RunState state_;
+    Weights start_weights_;
     const PhotoStore* train_;
     const PhotoStore* val_;
+    std::vector<Picture> crops_;
     Learner learner_;
     std::unique_ptr<Learner> teacher_;
     int epoch_steps_ = 0;

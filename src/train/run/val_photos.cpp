@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "base/files.hpp"
-#include "base/parallel.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "dataset/related_photos.hpp"
@@ -21,17 +19,6 @@ constexpr const char* too_hopeful = "so the figures and the threshold are too ho
 std::vector<Photo> joined(std::vector<Photo> first, const std::vector<Photo>& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
-}
-
-std::vector<std::string> hashes_of(const std::vector<Photo>& photos) {
-    std::vector<std::string> hashes(photos.size());
-    for_each_index(photos.size(), [&](std::size_t i) {
-        try {
-            hashes[i] = content_hash(read_file(photos[i].file));
-        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is named when the photos are decoded.
-        }
-    });
-    return hashes;
 }
 
 struct Parted {
@@ -84,7 +71,8 @@ Hashes known_photos(const TrainingSet& set, const std::vector<std::string>& trai
     return known;
 }
 
-void set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, const Say& say) {
+bool set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, int least, const Say& say) {
+    if (val_share * static_cast<double>(set.train.size()) < least) return false;
     const Parted photos = part(set.train, known, {});
     Split split = split_unseen(photos, seed);
     if (!photos.learned.empty() && !has_objects(split.val)) {
@@ -92,15 +80,12 @@ void set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, co
         split = split_unseen({.unseen = set.train}, seed);
     }
     for (const std::string& remark : split.remarks) say(remark);
-    if (!has_objects(split.val)) {
-        say(fmt::format("validating on the training photos, {}", too_hopeful));
-        set.val = set.train;
-        return;
-    }
+    if (!has_objects(split.val)) return false;
     say(fmt::format("the set has no val split with objects: {} set aside for validation",
                     counted(split.val.size(), "photo")));
     set.train = std::move(split.train);
     set.val = joined(std::move(set.val), split.val);
+    return true;
 }
 
 void remove_leaks(TrainingSet& set, const Hashes& known, const Say& say) {

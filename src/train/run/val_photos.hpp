@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,14 +10,12 @@
 
 namespace circledet {
 
-using Hashes = std::set<std::string>;
-using Say = std::function<void(const std::string&)>;
-
 /// The hashes of those of the set's photos that are among `trained_on`.
 Hashes known_photos(const TrainingSet& set, const std::vector<std::string>& trained_on);
 
 /// Makes a val split of training photos, if possible of those that have nothing to do with the `known` ones.
-void set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, const Say& say);
+/// If it would hold fewer than `least`, or no object, the set stays whole, and this returns false.
+bool set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, int least, const Say& say);
 
 /// Leaves out the val photos that are `known`, or related to one that is or to a training photo. If that
 /// would leave too little, it only says so.

@@ -7,9 +7,16 @@
 
 namespace circledet {
 
+struct ValidateOptions {
+    Engine engine = Engine::onnxruntime;
+    std::optional<int> size;
+    /// Training photos, of which some help to choose the threshold.
+    const PhotoStore* more_for_threshold = nullptr;
+};
+
 /// Scores a model file on photos whose classes are numbered as its own, through the same Detector as users
 /// run.
 Validation validate(const std::filesystem::path& model, const PhotoStore& photos,
-                    Engine engine = Engine::onnxruntime, std::optional<int> size = {});
+                    const ValidateOptions& options = {});
 
 }  // namespace circledet

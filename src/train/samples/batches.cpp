@@ -14,23 +14,40 @@ namespace {
 
 enum Stream : std::uint8_t { photo_order, crop_view };
 
+/// The photos of one round. People's labels come often enough to be a third of it beside a model's.
+std::vector<std::size_t> round_of(const PhotoStore& photos) {
+    std::vector<std::size_t> round(photos.size());
+    std::iota(round.begin(), round.end(), 0);
+    const auto model_labelled = static_cast<std::size_t>(std::ranges::count_if(
+        round, [&](std::size_t i) { return !photos.photo(i).labelled && !photos.photo(i).labels.empty(); }));
+    const std::vector<std::size_t> people = photos.labelled_by_people();
+    for (std::size_t have = people.size(); have > 0 && 2 * have < model_labelled; have += people.size())
+        round.insert(round.end(), people.begin(), people.end());
+    return round;
+}
+
 /// The photo for each of `count` crops, from crop `first` of the run on.
-std::vector<std::size_t> photos_for(std::uint64_t first, int count, std::size_t photos, std::uint64_t seed) {
+std::vector<std::size_t> photos_for(std::uint64_t first, int count, const std::vector<std::size_t>& round,
+                                    std::uint64_t seed) {
     std::vector<std::size_t> chosen;
-    std::vector<std::size_t> order(photos);
+    std::vector<std::size_t> order;
     for (std::uint64_t crop = first; crop < first + count; ++crop) {
-        if (crop == first || crop % photos == 0) {
-            std::iota(order.begin(), order.end(), 0);
-            Random({seed, photo_order, crop / photos}).shuffle(order);
+        if (crop == first || crop % round.size() == 0) {
+            order = round;
+            Random({seed, photo_order, crop / round.size()}).shuffle(order);
         }
-        chosen.push_back(order[crop % photos]);
+        chosen.push_back(order[crop % round.size()]);
     }
     return chosen;
 }
 
+bool lacks_class(const Label& label) {
+    return label.any_class && !label.crowd;
+}
+
 struct Layout {
     std::vector<cv::Rect> parts;  ///< Each shows a photo.
-    bool reframed = false;        ///< Far outside the usual range of scales.
+    bool reframed = false;
 };
 
 /// A crop shows one photo, two for a mosaic, or four for a wide view. That one also shrinks the photos, since
@@ -64,35 +81,47 @@ Layout lay_out(AugmentConfig& augment, const std::vector<Label>& labels, Random&
 
 }  // namespace
 
-Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info,
-                 std::uint64_t number) {
-    const int side = config.augment.crop;
-    const int crops = config.schedule.batch;
-    const auto pixels = static_cast<std::size_t>(side) * side;
-    Batch batch{side, std::vector<std::uint8_t>(crops * pixels * 3), std::vector<Targets>(crops), number};
-    const Head head = head_of(info);
-
+std::vector<Crop> make_crops(const PhotoStore& photos, const Config& config, std::uint64_t first, int count) {
     const auto seed = static_cast<std::uint64_t>(config.seed);
-    const std::uint64_t first = number * crops;
-    const std::vector<std::size_t> chosen = photos_for(first, crops, photos.size(), seed);
-    for_each_index(chosen.size(), [&](std::size_t i) {
+    const std::vector<std::size_t> round = round_of(photos);
+    const std::vector<std::size_t> chosen = photos_for(first, count, round, seed);
+    std::vector<Crop> crops(count);
+    for_each_index(crops.size(), [&](std::size_t i) {
         Random random({seed, crop_view, first + i});
-        const cv::Mat crop(side, side, CV_8UC3, &batch.pixels[i * pixels * 3]);
-        std::vector<CropObject> objects;
         std::size_t photo = chosen[i];
         AugmentConfig augment = config.augment;
         const Layout layout = lay_out(augment, photos.photo(photo).labels, random);
+        Crop& crop = crops[i];
+        crop = {.pixels = cv::Mat3b(augment.crop, augment.crop), .reframed = layout.reframed};
         for (const cv::Rect& part : layout.parts) {
-            const auto seen = paint_view(photos.image(photo), photos.photo(photo).labels, augment, random,
-                                         crop(part), part.tl());
-            objects.insert(objects.end(), seen.begin(), seen.end());
-            photo = random.index(photos.size());
+            const std::vector<Label>& labels = photos.photo(photo).labels;
+            const auto seen =
+                paint_view(photos.image(photo), labels, augment, random, crop.pixels(part), part.tl());
+            crop.objects.insert(crop.objects.end(), seen.begin(), seen.end());
+            crop.classes_known = crop.classes_known && std::ranges::none_of(labels, lacks_class);
+            photo = round[random.index(round.size())];
         }
-        cv::cvtColor(crop, crop, cv::COLOR_BGR2RGB);
-        batch.targets[i] = make_targets(head, std::move(objects), side, config.loss);
+    });
+    return crops;
+}
+
+Batch make_batch(const PhotoStore& photos, const Config& config, const ModelInfo& info,
+                 std::uint64_t number) {
+    const int side = config.augment.crop;
+    const int count = config.schedule.batch;
+    const auto bytes = std::size_t{3} * side * side;
+    Batch batch{side, std::vector<std::uint8_t>(count * bytes), std::vector<Targets>(count), number};
+    const Head head = head_of(info);
+    std::vector<Crop> crops = make_crops(photos, config, number * count, count);
+    for_each_index(crops.size(), [&](std::size_t i) {
+        Crop& crop = crops[i];
+        cv::cvtColor(crop.pixels, cv::Mat(side, side, CV_8UC3, &batch.pixels[i * bytes]), cv::COLOR_BGR2RGB);
+        Targets& targets = batch.targets[i] = make_targets(head, std::move(crop.objects), side, config.loss);
+        if (config.loss.classes_apart)
+            targets["classes known"] = {{1, 1, 1}, {crop.classes_known ? 1.0F : 0.0F}};
         // The network is less sure of very small and very large objects, yet one threshold serves all sizes.
-        if (!layout.reframed) return;
-        for (float& weight : batch.targets[i].at("negative").values)
+        if (!crop.reframed || !targets.contains("negative")) return;
+        for (float& weight : targets.at("negative").values)
             weight *= static_cast<float>(config.loss.reframed_background);
     });
     return batch;

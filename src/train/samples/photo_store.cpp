@@ -1,5 +1,6 @@
 #include "train/samples/photo_store.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <utility>
@@ -38,6 +39,12 @@ Photo scaled_to(Photo photo, cv::Size size) {
 }
 
 }  // namespace
+
+std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
+    std::vector<std::size_t> indices(std::min(count, most));
+    for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i * count / indices.size();
+    return indices;
+}
 
 PhotoStore::PhotoStore(const std::vector<Photo>& photos, int working_size, std::size_t memory_budget,
                        const fs::path& spill_folder) {
@@ -92,6 +99,14 @@ cv::Mat PhotoStore::image(std::size_t i) const {
         throw Error(entry.photo.file.string() + ": its working copy cannot be read");
     }
     return decode_image(jpeg, 0).pixels;
+}
+
+std::vector<std::size_t> PhotoStore::labelled_by_people() const {
+    std::vector<std::size_t> indices;
+    for (std::size_t i = 0; i < size(); ++i) {
+        if (photo(i).labelled && !photo(i).labels.empty()) indices.push_back(i);
+    }
+    return indices;
 }
 
 std::vector<std::string> PhotoStore::hashes() const {

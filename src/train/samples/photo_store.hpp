@@ -14,6 +14,9 @@
 
 namespace circledet {
 
+/// The indices of `most` items, or all, spread evenly over `count`.
+std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most);
+
 /// Photos and their labels at the working size, ready to crop from. Each photo is decoded once. Those that
 /// fit a fixed budget stay in memory, and the rest go into a nameless file as small JPEGs, so memory does not
 /// grow with the set.
@@ -28,6 +31,8 @@ public:
     [[nodiscard]] const Photo& photo(std::size_t i) const { return entries_[i].photo; }
     /// BGR. Safe to call from several threads.
     [[nodiscard]] cv::Mat image(std::size_t i) const;
+    /// The indices of those on which people labelled something.
+    [[nodiscard]] std::vector<std::size_t> labelled_by_people() const;
     /// The content hash of each photo's file.
     [[nodiscard]] std::vector<std::string> hashes() const;
     /// A message for each photo that was left out.

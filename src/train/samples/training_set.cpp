@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "eval/matching.hpp"
@@ -56,8 +58,18 @@ bool has_objects(const std::vector<Photo>& photos) {
         photos, [](const Photo& photo) { return std::ranges::any_of(photo.labels, is_required); });
 }
 
-TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled,
-                          const std::function<void(const std::string&)>& say) {
+std::vector<std::string> hashes_of(const std::vector<Photo>& photos) {
+    std::vector<std::string> hashes(photos.size());
+    for_each_index(photos.size(), [&](std::size_t i) {
+        try {
+            hashes[i] = content_hash(read_file(photos[i].file));
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is named when the photos are decoded.
+        }
+    });
+    return hashes;
+}
+
+TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled, const Say& say) {
     if (std::ssize(dataset.classes) > max_classes) {
         throw Error(fmt::format("the set has {} classes, more than the limit of {}", dataset.classes.size(),
                                 max_classes));
@@ -65,21 +77,18 @@ TrainingSet select_photos(const Dataset& dataset, bool skip_unlabelled,
     TrainingSet set;
     std::size_t unlabelled = 0;
     for (const Photo& photo : dataset.photos) {
-        if (photo.split == "test") continue;
+        if (photo.split == "test") {
+            set.test.push_back(photo);
+            continue;
+        }
         set.unreadable += photo.readable ? 0 : 1;
         unlabelled += photo.readable && photo.labels.empty() ? 1 : 0;
         if (!photo.readable || (skip_unlabelled && photo.labels.empty())) continue;
         (photo.split == "val" ? set.val : set.train).push_back(photo);
     }
     if (!has_objects(set.train)) refuse_empty(dataset);
-    if (unlabelled > 0) {
-        say(counted(unlabelled, "photo") + (skip_unlabelled
-                                                ? " without labels left out"
-                                                : " without labels will count as background; "
-                                                  "TrainOptions::skip_unlabelled leaves them out"));
-    }
-    if (const auto held = std::ranges::count(dataset.photos, "test", &Photo::split); held > 0)
-        say(counted(held, "photo") + " of the test split left out");
+    if (skip_unlabelled && unlabelled > 0) say(counted(unlabelled, "photo") + " without labels left out");
+    if (!set.test.empty()) say(counted(set.test.size(), "photo") + " of the test split left out");
     return set;
 }
 

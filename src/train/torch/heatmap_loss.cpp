@@ -32,16 +32,24 @@ at::Tensor class_loss(const at::Tensor& logits, const at::Tensor& positive) {
     return -(wanted * logits.flatten(0, 2).index_select(0, cells).log_softmax(1)).sum();
 }
 
-LossTerms heatmap_loss(const LossInput& input, int classes, double class_weight) {
+LossTerms heatmap_loss(const LossInput& input, int classes, double class_weight, bool classes_apart) {
     const at::Tensor maps = input.outputs.at(0).permute({0, 2, 3, 1});
     const std::vector<at::Tensor> parts = maps.split_with_sizes({classes, maps.size(3) - classes}, 3);
     const at::Tensor logits = parts[0].contiguous();
     const at::Tensor& positive = input.targets.at("positive");
     const at::Tensor count = positive.sum().clamp_min(1);
     LossTerms terms;
+    const at::Tensor& negative = input.targets.at("negative");
+    const double alpha = input.config.focal_alpha;
+    // Apart, an object counts as found whichever class it is taken for, so new classes cost no objects.
     terms["heatmap"] =
-        focal_loss(logits, positive, input.targets.at("negative"), input.config.focal_alpha) / count;
-    if (classes > 1 && class_weight > 0) terms["class"] = class_weight * class_loss(logits, positive) / count;
+        (classes_apart ? focal_loss(logits.logsumexp(3), positive.amax(3), negative.amin(3), alpha)
+                       : focal_loss(logits, positive, negative, alpha)) /
+        count;
+    if (classes > 1 && class_weight > 0) {
+        const at::Tensor known = classes_apart ? positive * input.targets.at("classes known") : positive;
+        terms["class"] = class_weight * class_loss(logits, known) / known.sum().clamp_min(1);
+    }
     // TomatoDet, Eq. 13 to 15: the weights hold the two lambdas.
     terms["circle"] =
         ((parts[1].contiguous() - input.targets.at("values")).abs() * input.targets.at("weights")).sum() /
@@ -71,13 +79,13 @@ void add_teaching(const LossInput& input, int classes, LossTerms& terms) {
 }  // namespace
 
 LossTerms DenseHead::loss(const LossInput& input) const {
-    LossTerms terms = heatmap_loss(input, classes, input.config.class_weight);
+    LossTerms terms = heatmap_loss(input, classes, input.config.class_weight, input.config.classes_apart);
     if (!input.taught.empty()) add_teaching(input, classes, terms);
     return terms;
 }
 
 LossTerms PaperHead::loss(const LossInput& input) const {
-    return heatmap_loss(input, classes, 0);
+    return heatmap_loss(input, classes, 0, false);
 }
 
 }  // namespace circledet

@@ -71,6 +71,20 @@ void the_class_loss_is_the_cross_entropy_at_the_objects(const LearnerOptions& de
     expect_near(loss.at("class"), -(1.95 * std::log(0.75) + 1.05 * std::log(0.25)), 1e-4);
 }
 
+void classes_apart_share_one_objects_odds(const LearnerOptions& device) {
+    Batch batch = example_batch(0, 2);
+    add_peak(batch, 0);
+    add_peak(batch, 41);
+    batch.targets[0]["classes known"] = {{1, 1, 1}, {1}};
+    batch.targets[1]["classes known"] = {{1, 1, 1}, {0}};
+    // Odds of 3 and 1 make an object's score of 0.8 in each of the 32 cells.
+    Learner learner(example_network(5), constant_output({std::log(3.0F), 0, 0, 0, 0}), device);
+    const Losses loss = learner.compute_gradient(
+        batch, DenseHead{.classes = 2}, {.focal_alpha = 2, .class_weight = 1, .classes_apart = true});
+    expect_near(loss.at("heatmap"), -(2 * 0.04 * std::log(0.8) + 30 * 0.64 * std::log(0.2)) / 2, 1e-4);
+    expect_near(loss.at("class"), -(0.95 * std::log(0.75) + 0.05 * std::log(0.25)), 1e-4);
+}
+
 void a_teachers_terms_match_values_worked_by_hand(const LearnerOptions& options) {
     // The student scores 0.5 everywhere; the teacher 0.8, with a radius of 4 cells, which halves each cell's
     // weight.
@@ -244,6 +258,7 @@ int main(int argc, char** argv) {
     for (const auto test : {
              losses_match_values_worked_by_hand,
              the_class_loss_is_the_cross_entropy_at_the_objects,
+             classes_apart_share_one_objects_odds,
              a_teachers_terms_match_values_worked_by_hand,
              a_batch_without_objects_has_a_finite_loss,
              extreme_logits_have_a_finite_loss_with_a_gradient,
