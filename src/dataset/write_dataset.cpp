@@ -22,7 +22,8 @@ namespace {
 /// A name that every format can hold, and that no reader passes over as hidden.
 std::string plain_name(const std::string& name) {
     std::string plain = trimmed(as_utf8(name, '_'));
-    std::ranges::replace_if(plain, [](char c) { return c == '\\' || (c >= 0 && c < ' '); }, '_');
+    std::ranges::replace_if(
+        plain, [](char c) { return c == '\\' || static_cast<unsigned char>(c) < ' '; }, '_');
     return plain.empty() || is_hidden(plain) ? "photo" + plain : plain;
 }
 
