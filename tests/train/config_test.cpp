@@ -98,12 +98,13 @@ TEST(Schedule, DropsTenfoldAtThePapersEpochsAndFitsAnyBudget) {
     ScheduleConfig schedule = load_config("tomatodet").schedule;
     for (const int epochs : {140, 14}) {
         set_budget(schedule, epochs, std::nullopt);
-        EXPECT_DOUBLE_EQ(learning_rate(schedule, 0), 1.25e-4);
-        EXPECT_DOUBLE_EQ(learning_rate(schedule, 89.9 / 140), 1.25e-4);
-        EXPECT_DOUBLE_EQ(learning_rate(schedule, 90.1 / 140), 1.25e-5);
-        EXPECT_DOUBLE_EQ(learning_rate(schedule, 120.1 / 140), 1.25e-6);
+        EXPECT_DOUBLE_EQ(learning_rate(schedule, 0, 1000), 1.25e-4);
+        EXPECT_DOUBLE_EQ(learning_rate(schedule, 89.9 / 140, 1000), 1.25e-4);
+        EXPECT_DOUBLE_EQ(learning_rate(schedule, 90.1 / 140, 1000), 1.25e-5);
+        EXPECT_DOUBLE_EQ(learning_rate(schedule, 120.1 / 140, 1000), 1.25e-6);
     }
-    EXPECT_DOUBLE_EQ(learning_rate(load_config("nano").schedule, 0.5), 0.002);
+    EXPECT_DOUBLE_EQ(learning_rate(load_config("nano").schedule, 0.5, 1000), 0.002);
+    EXPECT_DOUBLE_EQ(learning_rate(load_config("ssd-resnet50").schedule, 0.5, 100), 0.02 * 0.525);
 }
 
 TEST(WorkingSize, ShrinksForLargeObjectsAndKeepsSmallOnesVisible) {

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "base/files.hpp"
+#include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "detect/installed_files.hpp"
 #include "heads/head.hpp"
@@ -115,8 +116,10 @@ void set_budget(ScheduleConfig& schedule, std::optional<int> epochs, std::option
     schedule.minutes = 0;
 }
 
-double learning_rate(const ScheduleConfig& schedule, double done) {
-    const double warm = done < schedule.warmup ? 0.05 + 0.95 * done / schedule.warmup : 1;
+double learning_rate(const ScheduleConfig& schedule, double done, std::int64_t steps) {
+    const double risen = std::min(done < schedule.warmup ? done / schedule.warmup : 1,
+                                  steps < schedule.warmup_steps ? ratio(steps, schedule.warmup_steps) : 1);
+    const double warm = risen < 1 ? 0.05 + 0.95 * risen : 1;
     if (schedule.drop_epochs.empty()) {
         return schedule.learning_rate * warm * (1 + std::cos(std::numbers::pi * std::min(done, 1.0))) / 2;
     }

@@ -69,6 +69,7 @@ struct ScheduleConfig {
     double learning_rate = 0;
     double weight_decay = 0;
     double warmup = 0;
+    int warmup_steps = 0;
     std::vector<double> drop_epochs;
     double averaging = 0;
     double start_share = 0;
@@ -81,8 +82,8 @@ struct ScheduleConfig {
     std::string optimiser;
 
     CIRCLEDET_NAMED_FIELDS(minutes, epochs, most_steps, batch, learning_rate, weight_decay, warmup,
-                           drop_epochs, averaging, start_share, backbone_rate, frozen_stages, validations,
-                           keep_last, least_val, bf16, optimiser)
+                           warmup_steps, drop_epochs, averaging, start_share, backbone_rate, frozen_stages,
+                           validations, keep_last, least_val, bf16, optimiser)
     bool operator==(const ScheduleConfig&) const = default;
 };
 
@@ -123,7 +124,7 @@ Config with_settings(Config config, const std::vector<std::string>& settings);
 /// Replaces the budget. The learning rate drops at the same shares of the run as before.
 void set_budget(ScheduleConfig& schedule, std::optional<int> epochs, std::optional<double> minutes);
 
-/// The learning rate once the share `done` of the budget is spent.
-double learning_rate(const ScheduleConfig& schedule, double done);
+/// The learning rate once the share `done` of the budget is spent, in `steps` steps.
+double learning_rate(const ScheduleConfig& schedule, double done, std::int64_t steps);
 
 }  // namespace circledet

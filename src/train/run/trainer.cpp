@@ -142,7 +142,7 @@ private:
         }
         const auto [heatmap_loss, circle_loss, seconds, stop] = shared;
         if (!std::isfinite(heatmap_loss + circle_loss) || !learner_.gradient_is_finite()) diverged();
-        rate_ = learning_rate(config_.schedule, state_.done);
+        rate_ = learning_rate(config_.schedule, state_.done, state_.step);
         learner_.update(rate_, ++state_.step);
 
         if (state_.step == 1) state_.first_loss = heatmap_loss + circle_loss;
