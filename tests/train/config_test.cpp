@@ -112,7 +112,9 @@ TEST(WorkingSize, ShrinksForLargeObjectsAndKeepsSmallOnesVisible) {
         return choose_working_size({{.width = side, .height = side / 2, .labels = {disc(50, 50, radius)}}});
     };
     EXPECT_EQ(size_for(4000, 150), 640);
-    EXPECT_EQ(size_for(640, 10), 640);
+    EXPECT_EQ(size_for(640, 18), 640);
+    EXPECT_EQ(size_for(640, 13), 800);
+    EXPECT_EQ(size_for(640, 8), 960);
     EXPECT_EQ(size_for(320, 3), 640);
     EXPECT_EQ(size_for(4000, 10), 1280);
 }

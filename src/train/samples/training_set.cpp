@@ -97,8 +97,10 @@ int choose_working_size(const std::vector<Photo>& photos) {
     // The usual object should span 48 pixels, that of the smallest class 24, and nearly all of them 12.
     double size = std::max(48 / quantile(all, 0.5), 12 / quantile(all, 0.05));
     for (const auto& [id, diameters] : by_class) size = std::max(size, 24 / quantile(diameters, 0.5));
-    // Enlarging a photo adds no detail, and helps only objects too small for the output's cells.
-    size = std::min(size, std::max(quantile(sides, 0.5), 12 / quantile(all, 0.5)));
+    // Enlarging a photo adds no detail, yet a network finds objects of 32 pixels far better than those of 20.
+    const double own = quantile(sides, 0.5);
+    const double usual = quantile(all, 0.5);
+    size = std::min(size, std::max(std::clamp(32 / usual, own, 1.5 * own), 12 / usual));
     return 32 * static_cast<int>(std::clamp(std::ceil(size / 32 - 0.25), 2.0, 40.0));
 }
 
