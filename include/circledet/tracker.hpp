@@ -14,8 +14,10 @@
 namespace circledet {
 
 struct TrackOptions {
-    double threshold = 0.3;  ///< The score that starts a track. Use the detector's threshold.
-    int max_gap = 250;       ///< For frames without a time: `max_gap_seconds` in frames.
+    /// The score that starts a track; for small fruit in a frame with motion blur, somewhat less does. Use
+    /// the detector's threshold.
+    double threshold = 0.3;
+    int max_gap = 250;  ///< For frames without a time: `max_gap_seconds` in frames.
     /// A fruit counts once it has reached the threshold in this many frames; in fewer if the camera moves so
     /// far between frames that few of them show it.
     int min_hits = 3;

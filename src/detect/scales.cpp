@@ -20,6 +20,9 @@ constexpr double finest_frames = 12;
 /// An object that fills the image is seen clearly by about this size.
 constexpr int coarsest_size = 112;
 
+/// Objects. Enlarging is dear, and a speck or two are found in any foliage.
+constexpr std::size_t least_to_enlarge = 3;
+
 int longer_side(cv::Size image) {
     return std::max(image.width, image.height);
 }
@@ -76,24 +79,22 @@ std::vector<int> planned_sizes(cv::Size image, int working_size) {
 
 std::vector<int> further_sizes(cv::Size image, const std::vector<int>& searched,
                                const std::vector<Detection>& found, double threshold) {
-    // An object of an awkward size scores low, so it is evidence somewhat under the threshold.
     std::vector<double> diameters;
     for (const Detection& each : found) {
-        if (each.score >= 0.8 * threshold) diameters.push_back(2 * each.circle.radius / longer_side(image));
+        if (each.score >= evidence_share * threshold)
+            diameters.push_back(2 * each.circle.radius / longer_side(image));
     }
     if (diameters.empty()) return {};
     const auto [coarsest, finest] = std::ranges::minmax(searched);
     std::vector<int> sizes;
 
-    // Enlarging is dear, and a speck or two are found in any foliage. An image that took one pass keeps its
-    // speed unless most of its objects are close to being lost. In another, a quarter of small ones is
-    // enough, since those that were found are the larger ones.
-    constexpr std::size_t least_objects = 3;
+    // An image that took one pass keeps its speed unless most of its objects are close to being lost. In
+    // another, a quarter of small ones is enough, since those that were found are the larger ones.
     constexpr double nearly_lost = 20;
     double enlarge = 1;
     if (searched.size() > 1 && quantile(diameters, 0.25) * finest < smallest_clear) enlarge = 1.25;
     if (quantile(diameters, 0.5) * finest < nearly_lost) enlarge = 2;
-    if (enlarge > 1 && diameters.size() >= least_objects) {
+    if (enlarge > 1 && diameters.size() >= least_to_enlarge) {
         double left = budget;
         for (const int size : searched) left -= frames_at(image, size);
         const int affordable = size_costing(image, std::max(left, 0.0));
@@ -118,8 +119,11 @@ int size_for_objects(cv::Size image, int working_size, const std::vector<double>
     const double for_large = largest_seen / 2 / quantile(diameters, 0.75);
     const double wanted = std::max(for_small, std::min<double>(for_large, working_size));
 
-    constexpr double most_frames = 8;  // Full HD. One pass takes memory in proportion.
-    const int most = std::min({size_costing(image, most_frames), longer_side(image), max_working_size});
+    constexpr double most_frames = 8;         // Full HD. One pass takes memory in proportion.
+    constexpr double most_enlargement = 1.5;  // Beyond it, false alarms grow faster than finds.
+    const int enlarged =
+        cvRound(longer_side(image) * (diameters.size() >= least_to_enlarge ? most_enlargement : 1));
+    const int most = std::min({size_costing(image, most_frames), enlarged, max_working_size});
     return static_cast<int>(std::clamp<double>(
         std::ceil(wanted / 32) * 32, std::min(coarsest_size, working_size), std::max(most, working_size)));
 }

@@ -18,6 +18,9 @@ inline constexpr double smallest_clear = 32;
 inline constexpr double largest_clear = 96;
 inline constexpr double largest_seen = 384;
 
+/// An object of an awkward size scores low, so from this share of the threshold it is evidence for a size.
+inline constexpr double evidence_share = 0.8;
+
 /// The sizes at which every image of this shape is searched, finest first.
 std::vector<int> planned_sizes(cv::Size image, int working_size);
 

@@ -22,7 +22,7 @@ DetectOptions SteadySize::options_for(const cv::Mat& frame) {
     if (settled_ || frames_to_next_look_-- > 0) return options_;
     DetectOptions look = options_;
     look.size.reset();
-    look.threshold.reset();
+    look.threshold = evidence_share * detector_.threshold();
     look.ripeness = false;
     for (const Detection& each : detector_.detect(frame, look))
         diameters_.push_back(2 * each.circle.radius / std::max(frame.cols, frame.rows));

@@ -12,7 +12,7 @@ struct Observation {
     UncertainCircle circle;
     Look look;
     double radius = 0;
-    double score = 0;
+    double score = 0;     ///< As it would be in a sharp frame.
     bool strong = false;  ///< It reaches the threshold.
     double whole = 1;     ///< The share of it that is inside the frame.
 };

@@ -10,6 +10,7 @@
 #include "base/statistics.hpp"
 #include "detect/network_input.hpp"
 #include "harvest/camera_motion.hpp"
+#include "harvest/smear.hpp"
 
 namespace circledet {
 namespace {
@@ -26,8 +27,9 @@ double share_inside(const Circle& circle, cv::Size frame) {
     return ratio(intersection(square, {0, 0, 1.0 * frame.width, 1.0 * frame.height}).area(), square.area());
 }
 
-/// `size` is that of the image whose pixels the detection is in.
-Observation observe(const cv::Mat& frame, cv::Size size, const Detection& detection, double threshold) {
+/// `size` is that of the image whose pixels the detection is in, and `smear` is in the frame's pixels.
+Observation observe(const cv::Mat& frame, double smear, cv::Size size, const Detection& detection,
+                    double threshold) {
     const Circle& given = detection.circle;
     if (!(given.radius >= 0 && std::abs(given.x) + std::abs(given.y) + given.radius < 1e9) ||
         !std::isfinite(detection.score))
@@ -35,7 +37,9 @@ Observation observe(const cv::Mat& frame, cv::Size size, const Detection& detect
     const View view(size);
     const Circle circle = view.from_pixels({given.x, given.y, std::max(given.radius, 0.5)});
     const double pixel = view.from_pixels({0, 0, 1}).radius;
-    const bool strong = detection.score >= threshold;
+    const Circle in_frame = View(frame.size()).to_pixels(circle);
+    const double score = score_if_sharp(detection.score, 2 * in_frame.radius, smear);
+    const bool strong = score >= threshold;
     const double whole = share_inside(given, size);
     // In radii. The circle of a fruit that is partly hidden, or cut by the frame, is a guess.
     const double error = (strong ? 0.08 : 0.2) + (view.margin(centre_of(circle)) < circle.radius ? 0.15 : 0) +
@@ -43,9 +47,9 @@ Observation observe(const cv::Mat& frame, cv::Size size, const Detection& detect
     return {{{centre_of(circle), round_spread(error * circle.radius)},
              std::log(circle.radius),
              square(0.8 * error)},
-            Look(frame, View(frame.size()).to_pixels(circle)),
+            Look(frame, in_frame),
             circle.radius,
-            detection.score,
+            score,
             strong,
             whole};
 }
@@ -74,10 +78,11 @@ public:
         const cv::Size size = stamp.full_size.value_or(frame.size());
         if (size.empty() || !std::isfinite(stamp.time.value_or(0)))
             throw Error("a frame to track needs a finite time, and a size above 0");
+        const double smear = findings.empty() ? 0 : measure_smear(frame);
         std::vector<Observation> observations;
         observations.reserve(findings.size());
         for (const Finding& each : findings)
-            observations.push_back(observe(frame, size, each.detection, options_.threshold));
+            observations.push_back(observe(frame, smear, size, each.detection, options_.threshold));
         view_ = View(size);
         number_ = stamp.number.value_or(number_ + 1);
         ++frames_;
@@ -204,8 +209,8 @@ private:
     void record(Track& track, const Observation& seen, const Finding& finding,
                 std::optional<double> time) const {
         track.unseen = 0;
-        track.tally.add_sighting(seen.score, seen.whole < 1, options_);
-        track.history.add(finding, {number_, time, finding.detection.circle, seen.score},
+        track.tally.add_sighting(finding.detection.score, seen.score, seen.whole < 1, options_);
+        track.history.add(finding, {number_, time, finding.detection.circle, finding.detection.score},
                           view_.to_pixels(track.filter.circle()), seen.whole);
         track.history.set_counted(track.tally.is_convincing(options_, frames_));
         if (seen.strong) track.last_look = seen.look;

@@ -130,6 +130,15 @@ TEST_F(Framing, ACameraSettlesOnASizeThatSeesItsFruitThoughItStartsWithNone) {
     EXPECT_EQ(SteadySize(detector_, {.size = 300}).options_for(frame).size, 300);
 }
 
+TEST_F(Framing, ACameraWithSeveralSmallFruitIsEnlargedButNotForOne) {
+    std::vector<Circle> fruit{{100, 100, 10}};
+    EXPECT_EQ(SteadySize(detector_).options_for(draw_fruit({640, 480}, fruit)).size, 640);
+    fruit.insert(fruit.end(), {{300, 250, 10}, {500, 120, 10}, {420, 400, 10}});
+    const std::optional<int> size = SteadySize(detector_).options_for(draw_fruit({640, 480}, fruit)).size;
+    EXPECT_GT(size, 800);
+    EXPECT_LE(size, 960);
+}
+
 TEST_F(Framing, FindsAboutTheSameFruitInRealPhotosThatAreEnlargedOrFarAway) {
     if (shared_folder().empty()) GTEST_SKIP() << "CIRCLEDET_SHARED is unset";
     std::vector<Photo> photos = read_dataset(shared_folder() / "data/makeml").photos;
