@@ -61,8 +61,7 @@ public:
     LookClassifier(const Examples& examples, int classes) : known_(looks_of(examples.rows, upright)) {
         cv::Mat1d wanted(examples.size(), classes, 0.0);
         for (int i = 0; i < examples.size(); ++i) wanted(i, examples.classes[i]) = 1;
-        cv::Mat1d system = likeness(known_);
-        system.diag() += 0.3 / examples.balancing_weights();
+        const cv::Mat1d system = likeness(known_) + cv::Mat::diag(0.3 / examples.balancing_weights());
         cv::solve(system, wanted, weights_, cv::DECOMP_CHOLESKY);
     }
 

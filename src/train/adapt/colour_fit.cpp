@@ -29,7 +29,7 @@ cv::Mat1d softmax_of_rows(cv::Mat1d logits) {
 ColourWeights regress(const Examples& examples, int classes) {
     constexpr double penalty = 2;  // On the squared weights of the standardised features.
     constexpr int iterations = 200;
-    cv::Mat1d x(examples.size(), feature_count + 1, 1.0);
+    const cv::Mat1d x(examples.size(), feature_count + 1, 1.0);
     std::array<cv::Scalar, feature_count> mean;
     std::array<cv::Scalar, feature_count> deviation;
     for (int f = 0; f < feature_count; ++f) {

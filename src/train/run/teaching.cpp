@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <opencv2/core/utility.hpp>
 
 #include "base/files.hpp"
 #include "base/statistics.hpp"
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "circledet/dataset_tools.hpp"
 #include "dataset/scratch.hpp"
@@ -63,6 +65,24 @@ PlainPhotos read_source(const fs::path& source, int& unreadable, const Say& say)
     return plain;
 }
 
+/// A large teacher takes seconds for each photo, so this says now and then how far it is.
+ModelLabels label_all(const Detector& teacher, const std::vector<Photo>& photos,
+                      const std::vector<std::string>& classes, const Say& say) {
+    const std::ptrdiff_t at_once = std::ptrdiff_t{8} * cv::getNumThreads();
+    ModelLabels labels;
+    Stopwatch silence;
+    for (auto first = photos.begin(); first != photos.end();) {
+        if (silence.seconds() > 30) {
+            silence.lap();
+            say(fmt::format("{} of {} labelled", first - photos.begin(), photos.size()));
+        }
+        const auto last = std::ranges::next(first, at_once, photos.end());
+        labels.merge(label_photos(teacher, {first, last}, classes));
+        first = last;
+    }
+    return labels;
+}
+
 /// Labelling tools write no file for an empty photo, nor for one that the user has not come to yet.
 ModelLabels label_unfinished(const Detector& teacher, const TrainingSet& set,
                              const std::vector<std::string>& classes, const Say& say) {
@@ -84,7 +104,7 @@ ModelLabels label_unfinished(const Detector& teacher, const TrainingSet& set,
         fmt::format("{} no label file, yet seem as full of objects as the others, so a model labels them; "
                     "if they hold none, give them empty label files, or as TrainOptions::background",
                     counted(doubtful.size(), "photo") + (doubtful.size() == 1 ? " has" : " have")));
-    return label_photos(teacher, doubtful, classes);
+    return label_all(teacher, doubtful, classes, say);
 }
 
 void require_finds(const ModelLabels& labels, const fs::path& source, const Detector& teacher) {
@@ -126,7 +146,7 @@ ModelLabels ask_teacher(const Detector& teacher, double skill, const TrainingSet
     ModelLabels all = label_unfinished(teacher, set, classes, say);
     for (const auto& [source, photos] : unlabelled) {
         say(fmt::format("labelling {} of {}", counted(photos.size(), "photo"), source.string()));
-        ModelLabels labels = label_photos(teacher, photos, classes);
+        ModelLabels labels = label_all(teacher, photos, classes, say);
         require_finds(labels, source, teacher);
         all.merge(labels);
     }
