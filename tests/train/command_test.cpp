@@ -19,7 +19,7 @@ TEST_F(TrainCommand, RedAndBlueAreTheSameClassesInTrainingTheCommandAndTheLibrar
         detector.classes().at(detector.detect(draw_discs({64, 64}, {disc(30, 30, 10, blue)})).at(0).class_id),
         "blue");
     EXPECT_THAT(words_of(read_file("run/log.csv"), "\n"), SizeIs(16));
-    EXPECT_EQ(read_json("run/config.json")["size"], 64);
+    EXPECT_EQ(read_json("run/config.json")["size"], 96);
     EXPECT_THAT(read_file("run/training.html"), HasSubstr("<svg"));
     EXPECT_THAT(read_model("run/model.onnx").trained_on, SizeIs(40));
 }

@@ -24,7 +24,8 @@ TEST_F(TrainCommand, ValidatesOnPhotosThatAreNewToTheStartingModel) {
     ASSERT_EQ(read_file("grown/JPEGImages/p009.png"), read_file("set/JPEGImages/p009.png"));
     for (const int seed : {1, 2, 3}) {
         const std::string line = fmt::format(
-            "circledet-train --data grown --from first/model.onnx --set schedule.least_val=1 --seed {0} "
+            "circledet-train --data grown --from first/model.onnx --set schedule.least_val=1 "
+            "schedule.keep_last=true --seed {0} "
             "--out {0} ",
             seed);
         EXPECT_THAT(shell(line + "--epochs 1").err, HasSubstr("11 photos to train on and 1 to validate on"));
