@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "detect/light.hpp"
 #include "heads/peaks.hpp"
 
 namespace circledet {
@@ -30,7 +31,8 @@ const std::array<cv::Point2d, sample_count>& sample_points() {
 }
 
 /// Two ratios of the channels, the brightness, and the cosine and the sine of the hue.
-std::array<float, measure_count> measures_of(float red, float green, float blue) {
+std::array<float, measure_count> measures_of(const Rgb& colour) {
+    const auto [red, green, blue] = colour;
     constexpr float dark = 8;  // Keeps the noise of dark and of grey pixels small.
     const float redness = red - green;
     const float yellowness = (red + green) / 2 - blue;
@@ -50,12 +52,10 @@ void normalise_logarithms(std::vector<double>& logs) {
 
 ColourFeatures colour_features(const cv::Mat& image, const Circle& circle, ChannelOrder order) {
     std::array<std::array<float, sample_count>, measure_count> values{};
-    const int step = image.channels() == 1 ? 0 : 1;
     int count = 0;
     const auto add = [&](cv::Point2d at) {
-        const uchar* pixel = image.ptr(static_cast<int>(at.y), static_cast<int>(at.x));
-        const int red = order == ChannelOrder::rgb ? 0 : 2 * step;
-        const auto measures = measures_of(pixel[red], pixel[step], pixel[2 * step - red]);
+        const auto measures =
+            measures_of(pixel_at(image, static_cast<int>(at.x), static_cast<int>(at.y), order));
         for (std::size_t m = 0; m < measure_count; ++m) values.at(m).at(count) = measures.at(m);
         ++count;
     };

@@ -13,11 +13,13 @@ struct Rgb {
     float blue = 0;
 };
 
-/// Of an 8-bit image with 3 or 4 channels.
+/// Of an 8-bit image with 1, 3 or 4 channels.
 inline Rgb pixel_at(const cv::Mat& image, int x, int y, ChannelOrder order) {
     const uchar* pixel = image.ptr(y, x);
-    const int red = order == ChannelOrder::rgb ? 0 : 2;
-    return {static_cast<float>(pixel[red]), static_cast<float>(pixel[1]), static_cast<float>(pixel[2 - red])};
+    const int green = image.channels() == 1 ? 0 : 1;
+    const int red = order == ChannelOrder::rgb ? 0 : 2 * green;
+    return {static_cast<float>(pixel[red]), static_cast<float>(pixel[green]),
+            static_cast<float>(pixel[2 * green - red])};
 }
 
 /// The gains that take the light's colour out of an image, as far as the image proves that colour. Green's
