@@ -115,10 +115,11 @@ at::Tensor run_layer(const Layer& layer, const std::vector<at::Tensor>& in, cons
         case Op::last_channels:
             return in[0].slice(1, -layer.channels).contiguous(at::MemoryFormat::ChannelsLast);
         case Op::sigmoid: return in[0].sigmoid();
-        case Op::global_mean: return in[0].mean({2, 3}, true);
+        // The gradients of mean(), and of max(1), lie channels-first, and are slow to add to the others.
+        case Op::global_mean: return in[0].sum({2, 3}, true).div(in[0].size(2) * in[0].size(3));
         case Op::global_max: return at::max_pool2d(in[0], {in[0].size(2), in[0].size(3)});
-        case Op::channel_mean: return in[0].mean(1, true);
-        case Op::channel_max: return std::get<0>(in[0].max(1, true));
+        case Op::channel_mean: return in[0].sum(1, true).div(in[0].size(1));
+        case Op::channel_max: return std::get<0>(in[0].permute({0, 2, 3, 1}).max(3)).unsqueeze(1);
         case Op::dropout: return mode.training ? dropout(layer, in[0], mode.seed) : in[0];
         case Op::patches:
         case Op::layer_norm:
