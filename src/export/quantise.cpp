@@ -5,11 +5,13 @@
 #include <memory>
 
 #include "base/files.hpp"
+#include "base/spread.hpp"
 #include "dataset/read_photo.hpp"
 #include "dataset/survey.hpp"
 #include "eval/contender.hpp"
 #include "eval/curves.hpp"
 #include "export/int8.hpp"
+#include "io/picture_names.hpp"
 #include "runtime/native/native.hpp"
 
 namespace circledet {
@@ -24,9 +26,7 @@ Photos pick(const Dataset& dataset, std::initializer_list<std::string_view> spli
         for (const Photo& photo : dataset.photos) {
             if (photo.readable && photo.split == split) all.push_back(&photo);
         }
-        Photos some(std::min(most, all.size()));
-        for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
-        if (!some.empty()) return some;
+        if (!all.empty()) return spread_evenly(all, most);
     }
     throw Error("there is no readable photo to calibrate on");
 }
@@ -97,7 +97,8 @@ std::optional<Dataset> read_plain_photos(const fs::path& folder) {
     if (!fs::is_directory(folder) || holds_labels(folder)) return std::nullopt;
     Dataset dataset;
     for (const fs::path& file : list_files(folder)) {
-        if (is_photo_name(file)) dataset.photos.push_back({.file = file, .readable = true});
+        if (is_photo_name(file) && !is_our_picture(file))
+            dataset.photos.push_back({.file = file, .readable = true});
     }
     if (dataset.photos.empty()) return std::nullopt;
     return dataset;

@@ -6,6 +6,7 @@
 #include <opencv2/core.hpp>
 
 #include "base/random.hpp"
+#include "base/spread.hpp"
 #include "base/statistics.hpp"
 
 namespace circledet {
@@ -46,11 +47,8 @@ Motion fitted(const std::vector<Flow>& group) {
     constexpr std::size_t plenty = 48;
     Motion motion = Motion::about(group[0].to - group[0].from, 0.02, 0.2);
     motion.widen_shift(round_spread(0.2));
-    const std::size_t count = std::min(plenty, group.size());
-    for (std::size_t i = 0; i < count; ++i) {
-        const Flow& flow = group[i * group.size() / count];
+    for (const Flow& flow : spread_evenly(group, plenty))
         motion.observe(flow.from, 0, {flow.to, round_spread(tolerance(flow) / 2)});
-    }
     return motion;
 }
 

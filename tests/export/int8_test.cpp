@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 #include <opencv2/core.hpp>
 
+#include "circledet/quantise.hpp"
 #include "detect/network_input.hpp"
 #include "model/onnx_writer.hpp"
 #include "runtime/onnxruntime/onnxruntime.hpp"
@@ -33,6 +34,15 @@ TEST_F(Int8, FindsTheSameCirclesFromLabelledOrPlainPhotos) {
                 HasSubstr("is an int8 model"));
     EXPECT_THAT(shell("cp $DISCS m.onnx; circledet-export --model m.onnx --int8 --data set --out m.onnx").err,
                 HasSubstr("would be overwritten"));
+}
+
+TEST_F(Int8, DoesNotCalibrateOnOverlays) {
+    write_disc_set("set", splits(3), 128);
+    ASSERT_EQ(shell("circledet-detect --model $DISCS set/JPEGImages --out results; cp results/overlays/* "
+                    "set/JPEGImages")
+                  .status,
+              0);
+    EXPECT_THAT(read_plain_photos("set/JPEGImages").value_or(Dataset{}).photos, SizeIs(3));
 }
 
 TEST_F(Int8, NoPairOfProductsCanOverflowSixteenBits) {
