@@ -65,16 +65,16 @@ TEST(Plan, IsGentlerForFewerPhotosAndABetterStartAndLeavesWhatTheUserSet) {
         plan_schedule(schedule, evidence);
         return schedule;
     };
-    const ScheduleConfig few = planned({.skill = 0.9, .labelled = 20});
+    const ScheduleConfig few = planned({.skill = 0.9, .photos = 20});
     for (const Evidence& harder :
-         {Evidence{.skill = 0.9, .labelled = 500}, Evidence{.skill = 0.1, .labelled = 20},
-          Evidence{.skill = 0.9, .labelled = 20, .unexplained = 1}}) {
+         {Evidence{.skill = 0.9, .photos = 500}, Evidence{.skill = 0.1, .photos = 20},
+          Evidence{.skill = 0.9, .photos = 20, .unexplained = 1}}) {
         EXPECT_GT(planned(harder).learning_rate, few.learning_rate);
         EXPECT_GT(planned(harder).most_steps, few.most_steps);
     }
     EXPECT_GT(few.start_share, 0);
-    EXPECT_EQ(planned({.skill = 0.1, .labelled = 20}).start_share, 0);
-    EXPECT_EQ(planned({.skill = 0.9, .labelled = 20}, {"schedule.learning_rate=0.5"}).learning_rate, 0.5);
+    EXPECT_EQ(planned({.skill = 0.1, .photos = 20}).start_share, 0);
+    EXPECT_EQ(planned({.skill = 0.9, .photos = 20}, {"schedule.learning_rate=0.5"}).learning_rate, 0.5);
 }
 
 }  // namespace

@@ -67,6 +67,20 @@ TEST_F(Teaching, LearnsFromPhotosAndVideoAloneAndClaimsNoAccuracy) {
     EXPECT_EQ(detector.classes()[found[0].class_id], "blue");
 }
 
+TEST_F(Teaching, AResumedRunRefusesUnlabelledPhotosThatItBeganWithout) {
+    write_disc_set("set", splits(2, 2), 128);
+    write_disc_set("more", splits(4), 128, 50);
+    const std::string line = "circledet-train --data set --from $DISCS --epochs 1 --resume ";
+    ASSERT_EQ(shell(line + "--out plain").status, 0);
+    EXPECT_THAT(shell(line + "--out plain --unlabelled more").err,
+                HasSubstr("more: the run began without 4 photos"));
+
+    ASSERT_EQ(shell(line + "--out taught --unlabelled more").status, 0);
+    write_image("more/later.png", draw_discs({128, 128}, {disc(40, 50, 15)}));
+    EXPECT_THAT(shell(line + "--out taught --unlabelled more").err,
+                AllOf(HasSubstr("began without 1 photo "), HasSubstr("--from")));
+}
+
 TEST_F(Teaching, RefusesAFolderInWhichTheTeacherFindsNextToNothing) {
     for (int i = 0; i < 30; ++i) {
         write_image(fmt::format("walls/{}.png", i),

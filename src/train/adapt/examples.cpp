@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/spread.hpp"
 #include "base/statistics.hpp"
 #include "eval/matching.hpp"
 
@@ -28,7 +29,7 @@ cv::Mat1d Examples::balancing_weights() const {
 
 Examples collect_examples(const PhotoStore& photos, int most_of_a_class, const Describe& describe) {
     std::vector<std::size_t> sources = photos.labelled_by_people();
-    if (sources.empty()) sources = spread_evenly(photos.size(), photos.size());
+    if (sources.empty()) sources = spread_indices(photos.size(), photos.size());
     const auto usable = [](const Label& label) { return is_required(label) && !label.any_class; };
     std::map<int, long> totals;
     for (const std::size_t i : sources) {

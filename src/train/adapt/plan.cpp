@@ -68,7 +68,7 @@ std::vector<std::string> spare_classes(Config& config, ModelInfo& info, const Cl
 }
 
 void plan_schedule(ScheduleConfig& schedule, const Evidence& evidence) {
-    const auto photos = static_cast<double>(evidence.labelled + evidence.model_labelled);
+    const auto photos = static_cast<double>(evidence.photos);
     const double novelty =
         std::max(position(evidence.skill, 0.8, 0.3), position(evidence.unexplained, 0.7, 0.9));
     const double plenty = position(std::log(std::max(photos, 1.0)), std::log(5), std::log(200));

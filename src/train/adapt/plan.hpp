@@ -22,8 +22,7 @@ std::vector<std::string> spare_classes(Config& config, ModelInfo& info, const Cl
 
 struct Evidence {
     double skill = 0;
-    std::size_t labelled = 0;        ///< Photos with objects that people labelled.
-    std::size_t model_labelled = 0;  ///< Photos with objects that the teacher labelled.
+    std::size_t photos = 0;  ///< Those with objects, whether people or a teacher labelled them.
     double unexplained = 0;  ///< With new classes, the share of the doubt about them that colour leaves.
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "base/spread.hpp"
 #include "eval/curves.hpp"
 #include "eval/reduced_search.hpp"
-#include "train/samples/photo_store.hpp"
 
 namespace circledet {
 
@@ -22,10 +22,10 @@ double skill_on(const Detector& detector, const std::vector<Photo>& photos) {
     for (const Photo& photo : photos) {
         if (std::ranges::any_of(photo.labels, is_required)) with_objects.push_back(&photo);
     }
-    const std::vector<std::size_t> chosen = spread_evenly(with_objects.size(), most_photos);
+    const std::vector<const Photo*> chosen = spread_evenly(with_objects, most_photos);
     std::vector<Sample> samples(chosen.size());
     for_each_index(chosen.size(), [&](std::size_t i) {
-        const Photo& photo = *with_objects[chosen[i]];
+        const Photo& photo = *chosen[i];
         try {
             samples[i] = {&photo, detect_in_file(detector, photo, lowest_score)};
         } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is named when the photos are decoded.

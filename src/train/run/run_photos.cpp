@@ -1,16 +1,15 @@
 #include "train/run/run_photos.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/spread.hpp"
 #include "base/text.hpp"
 #include "train/adapt/skill.hpp"
 #include "train/run/teaching.hpp"
 #include "train/run/val_photos.hpp"
-#include "train/samples/photo_store.hpp"
 
 namespace circledet {
 namespace {
@@ -30,17 +29,12 @@ Sources read_sources(const Dataset& dataset, const TrainOptions& options, const 
     return sources;
 }
 
-void append(std::vector<Photo>& photos, std::vector<Photo> more) {
-    std::ranges::move(more, std::back_inserter(photos));
-}
-
 /// Where people labelled nothing, some model-labelled photos still choose the threshold.
 void choose_val(RunPhotos& run, TrainingSet& set, const std::vector<Photo>& model_labelled,
                 const Config& config, bool checks_leaks, const Say& say) {
     if (set.train.empty()) {
         run.scored_on = ScoredOn::nothing;
-        for (const std::size_t i : spread_evenly(model_labelled.size(), 48))
-            set.val.push_back(model_labelled[i]);
+        append(set.val, spread_evenly(model_labelled, 48));
     } else if (has_objects(set.val)) {
         if (checks_leaks) remove_leaks(set, run.known, say);
     } else if (!set_val_aside(set, run.known, config.seed, config.schedule.least_val, say)) {
@@ -137,8 +131,11 @@ RunPhotos gather_photos_again(const Dataset& dataset, const TrainOptions& option
     RunPhotos run{.classes = dataset.photos.empty() ? checkpoint.model.info.classes : dataset.classes,
                   .model_labels = fs::exists(labels) ? read_model_labels(labels) : ModelLabels{},
                   .known = checkpoint.state.known};
+    Sources sources = read_sources(dataset, options, say);
+    if (!teaches_by_maps(options, checkpoint.config))
+        require_labels_for(sources.unlabelled, run.model_labels);
     // A checkpoint without a hash of its val photos chose its best model on all of them, and must go on so.
-    return settled(std::move(run), read_sources(dataset, options, say), options, checkpoint.config,
+    return settled(std::move(run), std::move(sources), options, checkpoint.config,
                    !checkpoint.state.val_data.empty(), say);
 }
 

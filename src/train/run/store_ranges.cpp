@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/spread.hpp"
 #include "export/calibrate.hpp"
 #include "runtime/native/native.hpp"
 #include "train/run/validate.hpp"
@@ -16,7 +17,7 @@ std::string store_ranges(const RunFolder& folder, const PhotoStore& train, const
     if (const std::string obstacle = native_obstacle(model); !obstacle.empty())
         return "the model will run in float: the native engine cannot run it, since " + obstacle;
 
-    const std::vector<std::size_t> chosen = spread_evenly(train.size(), most_calibration_photos);
+    const std::vector<std::size_t> chosen = spread_indices(train.size(), most_calibration_photos);
     const Images spread{chosen.size(), [&](std::size_t i) { return train.image(chosen[i]); }};
     const std::string calibrated = with_ranges(file, calibrate(model, spread, threads));
     write_file(folder.candidate(), calibrated);

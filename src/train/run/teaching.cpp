@@ -7,6 +7,7 @@
 #include <opencv2/core/utility.hpp>
 
 #include "base/files.hpp"
+#include "base/spread.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
@@ -18,7 +19,6 @@
 #include "io/image.hpp"
 #include "io/picture_names.hpp"
 #include "train/adapt/skill.hpp"
-#include "train/samples/photo_store.hpp"
 
 namespace circledet {
 namespace {
@@ -96,9 +96,7 @@ ModelLabels label_unfinished(const Detector& teacher, const TrainingSet& set,
             objects += std::ranges::count_if(photo.labels, is_required);
         }
     }
-    std::vector<Photo> sample;
-    for (const std::size_t i : spread_evenly(doubtful.size(), 24)) sample.push_back(doubtful[i]);
-    const ModelLabels sampled = label_photos(teacher, sample, classes);
+    const ModelLabels sampled = label_photos(teacher, spread_evenly(doubtful, 24), classes);
     if (ratio(count_finds(sampled).objects, sampled.size()) <= ratio(objects, labelled) / 2) return {};
     say(
         fmt::format("{} no label file, yet seem as full of objects as the others, so a model labels them; "
@@ -187,8 +185,19 @@ std::vector<Photo> take_model_labelled(const ModelLabels& labels, TrainingSet& s
             if (labels.contains(hashes[i])) take(plain.photos[i], hashes[i]);
         }
     }
-    for (const std::size_t i : spread_evenly(empty.size(), (full.size() + 3) / 4)) full.push_back(empty[i]);
+    append(full, spread_evenly(empty, (full.size() + 3) / 4));
     return full;
+}
+
+void require_labels_for(const std::vector<PlainPhotos>& unlabelled, const ModelLabels& labels) {
+    for (const auto& [source, photos] : unlabelled) {
+        const auto unknown = std::ranges::count_if(
+            hashes_of(photos), [&](const std::string& hash) { return !labels.contains(hash); });
+        if (unknown == 0) continue;
+        throw Error(fmt::format(
+            "{}: the run began without {} here; to train its model on what is new, use TrainOptions::from",
+            source.string(), counted(unknown, "photo")));
+    }
 }
 
 void require_known_classes(const ModelLabels& labels, const LossConfig& loss) {

@@ -35,6 +35,9 @@ ModelLabels ask_teacher(const Detector& teacher, double skill, const TrainingSet
 std::vector<Photo> take_model_labelled(const ModelLabels& labels, TrainingSet& set,
                                        const std::vector<PlainPhotos>& unlabelled);
 
+/// For a resumed run, whose teacher is gone. Throws Error if a photo has come since it labelled them.
+void require_labels_for(const std::vector<PlainPhotos>& unlabelled, const ModelLabels& labels);
+
 /// Throws Error if some labels have no class, and the loss cannot do without.
 void require_known_classes(const ModelLabels& labels, const LossConfig& loss);
 

@@ -120,10 +120,8 @@ void adapt(StartingPoint& point, const RunPhotos& photos, const PhotoStore& trai
     }
     Evidence evidence{.skill = photos.skill,
                       .unexplained = point.new_classes ? 1 - agreed(cluster, colour.explained) : 0};
-    for (const Photo& photo : photos.train) {
-        if (std::ranges::any_of(photo.labels, is_required))
-            ++(photo.labelled ? evidence.labelled : evidence.model_labelled);
-    }
+    for (const Photo& photo : photos.train)
+        evidence.photos += std::ranges::any_of(photo.labels, is_required) ? 1 : 0;
     plan_schedule(config.schedule, evidence);
 }
 

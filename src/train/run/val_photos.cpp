@@ -17,7 +17,7 @@ constexpr double max_val_share_of_new = 0.5;
 constexpr const char* too_hopeful = "so the figures and the threshold are too hopeful";
 
 std::vector<Photo> joined(std::vector<Photo> first, const std::vector<Photo>& second) {
-    first.insert(first.end(), second.begin(), second.end());
+    append(first, second);
     return first;
 }
 
@@ -84,7 +84,7 @@ bool set_val_aside(TrainingSet& set, const Hashes& known, std::uint64_t seed, in
     say(fmt::format("the set has no val split with objects: {} set aside for validation",
                     counted(split.val.size(), "photo")));
     set.train = std::move(split.train);
-    set.val = joined(std::move(set.val), split.val);
+    append(set.val, std::move(split.val));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "base/spread.hpp"
 #include "eval/curves.hpp"
 #include "train/adapt/skill.hpp"
 
@@ -32,7 +33,7 @@ Validation validate(const std::filesystem::path& model, const PhotoStore& photos
     const Detector detector = Detector::load(model, {.threads = 1, .engine = options.engine});
     const auto classes = static_cast<int>(detector.classes().size());
     std::vector<Sample> samples =
-        search(detector, photos, spread_evenly(photos.size(), photos.size()), options.size);
+        search(detector, photos, spread_indices(photos.size(), photos.size()), options.size);
     const Matching matching = match(samples, classes, {});
     const AveragePrecision precision = average_precision(matching);
     const double any_class = classes == 1
@@ -42,9 +43,7 @@ Validation validate(const std::filesystem::path& model, const PhotoStore& photos
     Sweep counts = sweep(matching);
     if (const PhotoStore* more = options.more_for_threshold) {
         constexpr std::size_t most_photos = 32;
-        const std::vector<std::size_t> labelled = more->labelled_by_people();
-        std::vector<std::size_t> chosen = spread_evenly(labelled.size(), most_photos);
-        for (std::size_t& each : chosen) each = labelled[each];
+        const std::vector<std::size_t> chosen = spread_evenly(more->labelled_by_people(), most_photos);
         std::ranges::move(search(detector, *more, chosen, options.size), std::back_inserter(samples));
         counts = sweep(match(samples, classes, {}));
     }

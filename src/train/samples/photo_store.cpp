@@ -40,12 +40,6 @@ Photo scaled_to(Photo photo, cv::Size size) {
 
 }  // namespace
 
-std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
-    std::vector<std::size_t> indices(std::min(count, most));
-    for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i * count / indices.size();
-    return indices;
-}
-
 PhotoStore::PhotoStore(const std::vector<Photo>& photos, int working_size, std::size_t memory_budget,
                        const fs::path& spill_folder) {
     // Which photos stay in memory is settled first, so that it never depends on the threads' timing.

@@ -14,9 +14,6 @@
 
 namespace circledet {
 
-/// The indices of `most` items, or all, spread evenly over `count`.
-std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most);
-
 /// Photos and their labels at the working size, ready to crop from. Each photo is decoded once. Those that
 /// fit a fixed budget stay in memory, and the rest go into a nameless file as small JPEGs, so memory does not
 /// grow with the set.

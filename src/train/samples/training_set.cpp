@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include <fmt/format.h>
@@ -52,6 +53,10 @@ Sizes measure(const std::vector<Photo>& photos) {
 }
 
 }  // namespace
+
+void append(std::vector<Photo>& photos, std::vector<Photo> more) {
+    std::ranges::move(more, std::back_inserter(photos));
+}
 
 bool has_objects(const std::vector<Photo>& photos) {
     return std::ranges::any_of(

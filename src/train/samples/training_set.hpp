@@ -21,6 +21,8 @@ struct TrainingSet {
     int unreadable = 0;
 };
 
+void append(std::vector<Photo>& photos, std::vector<Photo> more);
+
 /// Whether any photo has an object that a model must find.
 bool has_objects(const std::vector<Photo>& photos);
 
