@@ -141,7 +141,7 @@ def ablation(work: Work, arguments: Namespace) -> str:
         folder = work.out / "ablation" / f"seed-{seed}"
         own = [
             work.train(
-                folder / name, name, name, work.photos, budget(arguments, name, ["--epochs", "150"]), seed
+                folder / name, name, name, work.photos, budget(arguments, name, ["--epochs", "140"]), seed
             )
             for name in variants
         ]
