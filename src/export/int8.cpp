@@ -22,6 +22,18 @@ struct Calibrated {
     std::vector<float> means;  ///< Of each channel.
 };
 
+/// `low` is at most 0, and `high` at least.
+Calibrated spanning(double low, double high) {
+    const double scale = std::max(high - low, 1e-6) / 255;
+    return {static_cast<float>(scale), cv::saturate_cast<std::uint8_t>(-low / scale)};
+}
+
+/// The range that a leaky ReLU turns into `output`'s.
+Calibrated before_leak(const Calibrated& output, double slope) {
+    const double step = output.scale;
+    return spanning(-ratio(output.zero * step, slope), (255 - output.zero) * step);
+}
+
 /// These files have one range for all of a layer's channels.
 std::vector<Calibrated> calibrate_layers(const Model& model, const Images& images, int threads) {
     const std::vector<Ranges> observed = observe(model, images, threads);
@@ -34,10 +46,9 @@ std::vector<Calibrated> calibrate_layers(const Model& model, const Images& image
             highs.push_back(std::ranges::max(image[layer].high));
         }
         // The range ends at extremes that many photos reach: one outlier must not coarsen all the rest.
-        const double low = std::min(quantile(lows, 0.5), 0.0);
-        const double scale = std::max(std::max(quantile(highs, 0.5), 0.0) - low, 1e-6) / 255;
-        activations.push_back({static_cast<float>(scale), cv::saturate_cast<std::uint8_t>(-low / scale),
-                               mean_of(observed, layer)});
+        activations.push_back(
+            spanning(std::min(quantile(lows, 0.5), 0.0), std::max(quantile(highs, 0.5), 0.0)));
+        activations.back().means = mean_of(observed, layer);
     }
     activations[0].scale = 1 / pixel_scale;
     activations[0].zero = pad_value;
@@ -82,9 +93,16 @@ std::vector<std::string> add_integers(OnnxGraph& graph, const std::string& name,
                          graph.constant(name + ".bias_scale", shape, bias_scales)})};
 }
 
+/// QuantizeLinear or DequantizeLinear, in the range that `name` stands for.
+std::string converted(OnnxGraph& graph, const char* type, const std::string& value, const std::string& name,
+                      const Calibrated& range) {
+    return graph.node(type, {value, graph.constant(name + ".scale", {}, std::vector{range.scale}),
+                             graph.constant(name + ".zero", {}, std::vector{range.zero})});
+}
+
 /// A layer in floating point, from the names of its inputs.
 std::string add_layer(OnnxGraph& graph, const std::string& name, Layer layer, std::vector<std::string> inputs,
-                      const Weights& weights, const Calibrated& first_input) {
+                      const Weights& weights, const Calibrated& first_input, const Calibrated& output) {
     if (!layer.name.empty()) {
         Convolution conv = folded(layer, weights);
         if (layer.inputs[0] == 0) {
@@ -100,7 +118,14 @@ std::string add_layer(OnnxGraph& graph, const std::string& name, Layer layer, st
         inputs.insert(inputs.end(), constants.begin(), constants.end());
         if (layer.head) inputs.push_back(graph.constant(name + ".bias", {layer.channels}, conv.bias));
     }
-    return graph.activation(layer, graph.operation(layer, inputs));
+    std::string value = graph.operation(layer, inputs);
+    // A range cuts off as a ReLU does. A leak is a step of its own, and what comes before it runs in
+    // integers only if it ends in them.
+    if (layer.activation == Activation::leaky_relu) {
+        for (const char* type : {"QuantizeLinear", "DequantizeLinear"})
+            value = converted(graph, type, value, name + ".linear", before_leak(output, layer.slope));
+    }
+    return graph.activation(layer, value);
 }
 
 }  // namespace
@@ -109,10 +134,7 @@ std::string to_int8_onnx(const Model& model, const Images& images, int threads) 
     std::vector<Calibrated> activations = calibrate_layers(model, images, threads);
     OnnxGraph graph;
     const auto convert = [&](const char* type, const std::string& value, std::size_t layer) {
-        const std::string name = "layer" + std::to_string(layer);
-        return graph.node(type,
-                          {value, graph.constant(name + ".scale", {}, std::vector{activations[layer].scale}),
-                           graph.constant(name + ".zero", {}, std::vector{activations[layer].zero})});
+        return converted(graph, type, value, "layer" + std::to_string(layer), activations[layer]);
     };
     // Radii need finer steps than 8 bits give, so the heads' maps stay in fp32. All other values are
     // integers.
@@ -137,7 +159,7 @@ std::string to_int8_onnx(const Model& model, const Images& images, int threads) 
             inputs.push_back(is_float(input) ? values[input]
                                              : convert("DequantizeLinear", values[input], input));
         const std::string value = add_layer(graph, "layer" + std::to_string(index), layer, inputs,
-                                            model.weights, activations[layer.inputs[0]]);
+                                            model.weights, activations[layer.inputs[0]], activations[index]);
         values.push_back(is_float(index) ? value : convert("QuantizeLinear", value, index));
         if (!layer.output.empty()) graph.output(values.back(), layer.output, layer.channels);
     }

@@ -38,10 +38,9 @@ TEST_F(Int8, FindsTheSameCirclesFromLabelledOrPlainPhotos) {
 
 TEST_F(Int8, DoesNotCalibrateOnOverlays) {
     write_disc_set("set", splits(3), 128);
-    ASSERT_EQ(shell("circledet-detect --model $DISCS set/JPEGImages --out results; cp results/overlays/* "
-                    "set/JPEGImages")
-                  .status,
-              0);
+    ASSERT_EQ(shell("circledet-detect --model $DISCS set/JPEGImages --out results").status, 0);
+    fs::copy("results/overlays", "set/JPEGImages");
+    ASSERT_THAT(list_files("set/JPEGImages"), SizeIs(6));
     EXPECT_THAT(read_plain_photos("set/JPEGImages").value_or(Dataset{}).photos, SizeIs(3));
 }
 
@@ -59,30 +58,51 @@ TEST_F(Int8, NoPairOfProductsCanOverflowSixteenBits) {
     EXPECT_LE(2 * 255 * largest, 32767);
 }
 
-TEST_F(Int8, FollowsEveryKindOfNetwork) {
+/// Gives `network` random weights, and holds its int8 maps to its exact ones. Returns the int8 file.
+std::string expect_int8_to_follow(Network network) {
     const cv::Mat image = draw_discs({96, 64}, {disc(30, 30, 15)});
     NetworkInput input;
     input.fill(image, ChannelOrder::bgr, image.size(), 32);
-    for (const std::string backbone : {"slim", "mobilenetv4", "resnet18", "dla34"}) {
-        Model model{.info = {.classes = {"a"}, .working_size = 96},
-                    .network = build_network(backbone, true, {})};
-        model.weights = initial_weights(model.network, {}, 0);
-        // What random layers add to a map is small enough to drown in the rounding of its bias.
-        for (const Layer& layer : model.network) {
-            if (layer.head) std::ranges::fill(model.weights.at(layer.name + ".bias").values, 0.0F);
-        }
-        const auto maps = [&](const std::string& graph) {
-            std::vector<Tensor> outputs;
-            open_onnxruntime(graph, {})->run(input.image(), outputs);
-            return cv::Mat(outputs.at(0).values, true).reshape(1, 4);
-        };
-        const cv::Mat exact = maps(to_onnx(model));
-        const cv::Mat rounded = maps(to_int8_onnx(model, {1, [&](std::size_t) { return image.clone(); }}, 1));
-        const double signal = cv::norm(exact) / 2;  // The root mean square over the four maps.
-        for (int map = 0; map < exact.rows; ++map)
-            EXPECT_LT(cv::norm(exact.row(map), rounded.row(map)) / signal, 0.1)
-                << backbone << ", map " << map;
+    Model model{.info = {.classes = {"a"}, .working_size = 96}, .network = std::move(network)};
+    model.weights = initial_weights(model.network, {}, 0);
+    // What random layers add to a map is small enough to drown in the rounding of its bias.
+    for (const Layer& layer : model.network) {
+        if (layer.head) std::ranges::fill(model.weights.at(layer.name + ".bias").values, 0.0F);
     }
+    const auto maps = [&](const std::string& graph) {
+        std::vector<Tensor> outputs;
+        open_onnxruntime(graph, {})->run(input.image(), outputs);
+        return cv::Mat(outputs.at(0).values, true).reshape(1, 4);
+    };
+    std::string int8 = to_int8_onnx(model, {1, [&](std::size_t) { return image.clone(); }}, 1);
+    const cv::Mat exact = maps(to_onnx(model));
+    const cv::Mat rounded = maps(int8);
+    const double signal = cv::norm(exact) / 2;  // The root mean square over the four maps.
+    for (int map = 0; map < exact.rows; ++map)
+        EXPECT_LT(cv::norm(exact.row(map), rounded.row(map)) / signal, 0.1) << "map " << map;
+    return int8;
+}
+
+TEST_F(Int8, FollowsEveryKindOfNetwork) {
+    for (const std::string backbone : {"slim", "mobilenetv4", "resnet18", "dla34"}) {
+        SCOPED_TRACE(backbone);
+        expect_int8_to_follow(build_network(backbone, true, {}));
+    }
+}
+
+TEST_F(Int8, AConvolutionBeforeALeakEndsInIntegers) {
+    Network network = build_network("slim", false, {});
+    for (Layer& layer : network) {
+        if (layer.op != Op::conv || layer.activation != Activation::relu) continue;
+        layer.activation = Activation::leaky_relu;
+        layer.slope = 0.1F;
+    }
+    onnx::ModelProto proto;
+    ASSERT_TRUE(proto.ParseFromString(expect_int8_to_follow(network)));
+    std::string steps;
+    for (const onnx::NodeProto& node : proto.graph().node()) steps += node.op_type() + " ";
+    EXPECT_THAT(steps, AllOf(HasSubstr("Conv QuantizeLinear DequantizeLinear LeakyRelu QuantizeLinear"),
+                             Not(HasSubstr("Conv LeakyRelu"))));
 }
 
 }  // namespace
