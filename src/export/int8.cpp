@@ -122,8 +122,9 @@ std::string add_layer(OnnxGraph& graph, const std::string& name, Layer layer, st
     // A range cuts off as a ReLU does. A leak is a step of its own, and what comes before it runs in
     // integers only if it ends in them.
     if (layer.activation == Activation::leaky_relu) {
-        for (const char* type : {"QuantizeLinear", "DequantizeLinear"})
-            value = converted(graph, type, value, name + ".linear", before_leak(output, layer.slope));
+        const Calibrated range = before_leak(output, layer.slope);
+        const std::string integers = converted(graph, "QuantizeLinear", value, name + ".linear", range);
+        value = converted(graph, "DequantizeLinear", integers, name + ".linear", range);
     }
     return graph.activation(layer, value);
 }
