@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
 
+#include "detect/light.hpp"
 #include "detect/scales.hpp"
 #include "harvest/view.hpp"
 
@@ -24,8 +24,8 @@ Edges edges_along(const cv::Mat& frame, cv::Point step) {
     constexpr double most_lines = 3000;
     const int apart = cvCeil(std::sqrt(static_cast<double>(frame.total()) / most_lines));
     const int margin = reach / 2 * std::max(std::abs(step.x), std::abs(step.y));
-    const auto green = [&](cv::Point at) -> int {
-        return frame.ptr<std::uint8_t>(at.y)[at.x * frame.channels() + (frame.channels() > 1 ? 1 : 0)];
+    const auto green = [&](cv::Point at) {
+        return static_cast<int>(pixel_at(frame, at.x, at.y, ChannelOrder::bgr).green);
     };
     // The 1 stands for noise, so that a blank frame has no edges.
     double fine = 1;

@@ -6,6 +6,7 @@
 #include "base/spread.hpp"
 #include "eval/curves.hpp"
 #include "eval/reduced_search.hpp"
+#include "train/samples/training_set.hpp"
 
 namespace circledet {
 
@@ -20,7 +21,7 @@ double skill_on(const Detector& detector, const std::vector<Photo>& photos) {
     constexpr std::size_t most_photos = 24;
     std::vector<const Photo*> with_objects;
     for (const Photo& photo : photos) {
-        if (std::ranges::any_of(photo.labels, is_required)) with_objects.push_back(&photo);
+        if (shows_object(photo)) with_objects.push_back(&photo);
     }
     const std::vector<const Photo*> chosen = spread_evenly(with_objects, most_photos);
     std::vector<Sample> samples(chosen.size());

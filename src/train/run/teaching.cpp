@@ -161,7 +161,7 @@ std::vector<Photo> take_model_labelled(const ModelLabels& labels, TrainingSet& s
     const auto take = [&](Photo photo, const std::string& hash) {
         if (!taken.insert(hash).second) return;
         photo.labels = labels.at(hash);
-        const bool found = std::ranges::any_of(photo.labels, is_required);
+        const bool found = shows_object(photo);
         (found ? full : empty).push_back(std::move(photo));
     };
     for (const std::string& hash : hashes_of(set.test)) taken.insert(hash);

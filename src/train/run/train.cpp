@@ -11,7 +11,6 @@
 #include "base/files.hpp"
 #include "base/folder_lock.hpp"
 #include "base/text.hpp"
-#include "eval/matching.hpp"
 #include "train/adapt/colour_fit.hpp"
 #include "train/adapt/plan.hpp"
 #include "train/run/candidates.hpp"
@@ -118,11 +117,10 @@ void adapt(StartingPoint& point, const RunPhotos& photos, const PhotoStore& trai
             *cue = agreed(cluster, *cue ? 1 : 0) > 0;
         for (const std::string& remark : spare_classes(config, info, cues)) say(remark);
     }
-    Evidence evidence{.skill = photos.skill,
-                      .unexplained = point.new_classes ? 1 - agreed(cluster, colour.explained) : 0};
-    for (const Photo& photo : photos.train)
-        evidence.photos += std::ranges::any_of(photo.labels, is_required) ? 1 : 0;
-    plan_schedule(config.schedule, evidence);
+    plan_schedule(config.schedule,
+                  {.skill = photos.skill,
+                   .photos = static_cast<std::size_t>(std::ranges::count_if(photos.train, shows_object)),
+                   .unexplained = point.new_classes ? 1 - agreed(cluster, colour.explained) : 0});
 }
 
 /// Those of the start's weights that training can change, if the config gives them a share.

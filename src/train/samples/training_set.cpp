@@ -58,9 +58,12 @@ void append(std::vector<Photo>& photos, std::vector<Photo> more) {
     std::ranges::move(more, std::back_inserter(photos));
 }
 
+bool shows_object(const Photo& photo) {
+    return std::ranges::any_of(photo.labels, is_required);
+}
+
 bool has_objects(const std::vector<Photo>& photos) {
-    return std::ranges::any_of(
-        photos, [](const Photo& photo) { return std::ranges::any_of(photo.labels, is_required); });
+    return std::ranges::any_of(photos, shows_object);
 }
 
 std::vector<std::string> hashes_of(const std::vector<Photo>& photos) {

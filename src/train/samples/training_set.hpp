@@ -23,7 +23,9 @@ struct TrainingSet {
 
 void append(std::vector<Photo>& photos, std::vector<Photo> more);
 
-/// Whether any photo has an object that a model must find.
+/// Whether the photo has an object that a model must find.
+bool shows_object(const Photo& photo);
+/// Whether any of them has.
 bool has_objects(const std::vector<Photo>& photos);
 
 /// Picks the photos that the set gives to train and to validate on, and tells the user what it decided.
